@@ -1,0 +1,91 @@
+//! One file's change as a masked unified diff.
+//!
+//! The raw texts are compared, so that a changed secret shows as a changed line, and the lines shown
+//! are then taken from the masked ones.
+
+use anyhow::Result;
+use git2::Patch;
+use throughline_core::Document;
+use throughline_core::text::{self, LINE_LIMIT};
+
+use super::Repo;
+use super::lines::diff_options;
+use super::trees::{Change, FileVersion};
+
+#[derive(Clone, Default)]
+pub struct Comparison {
+    pub added: usize,
+    pub removed: usize,
+    pub is_binary: bool,
+    /// What changed that the lines do not show.
+    pub remark: Option<String>,
+    /// Hunk headers and lines, with no line ends. Empty unless asked for.
+    pub patch: Vec<String>,
+}
+
+impl Repo {
+    /// With `context`, the number of unchanged lines around each hunk, the patch is made too.
+    pub fn compare(&self, change: &Change, context: Option<u32>) -> Result<Comparison> {
+        self.cancel.check()?;
+        let both = change.old.as_ref().zip(change.new.as_ref());
+        let remark = both
+            .filter(|(old, new)| old.mode != new.mode)
+            .map(|(old, new)| format!("mode {:o} to {:o}", old.mode, new.mode));
+        if both.is_some_and(|(old, new)| old.id == new.id) {
+            return Ok(Comparison { remark, ..Comparison::default() });
+        }
+        let read = |file: &Option<FileVersion>| match file {
+            Some(file) => self.content(file).map(|content| (self.shown_path(&file.path), content)),
+            None => Ok(Default::default()),
+        };
+        let ((old_path, old), (new_path, new)) = (read(&change.old)?, read(&change.new)?);
+        let Some((old, new)) = Document::decode(&old_path, &old).zip(Document::decode(&new_path, &new)) else {
+            return Ok(Comparison { is_binary: true, remark, ..Comparison::default() });
+        };
+        if both.is_some() && old.raw() == new.raw() {
+            return Ok(Comparison {
+                remark: Some("only the line ends or the encoding changed".into()),
+                ..Comparison::default()
+            });
+        }
+        let mut options = diff_options(context.unwrap_or(3));
+        let patch = Patch::from_buffers(old.raw().as_bytes(), None, new.raw().as_bytes(), None, Some(&mut options))?;
+        let (_, added, removed) = patch.line_stats()?;
+        let patch = if context.is_some() { masked_lines(&patch, &old, &new)? } else { Vec::new() };
+        Ok(Comparison { added, removed, is_binary: false, remark, patch })
+    }
+}
+
+fn masked_lines(patch: &Patch, old: &Document, new: &Document) -> Result<Vec<String>> {
+    let [old_lines, new_lines] = [old, new].map(|document| document.masked().split('\n').collect::<Vec<_>>());
+    let mut out = Vec::new();
+    for index in 0..patch.num_hunks() {
+        let (hunk, length) = patch.hunk(index)?;
+        // libgit2's own header quotes a raw line of the file.
+        out.push(format!(
+            "@@ -{},{} +{},{} @@",
+            hunk.old_start(),
+            hunk.old_lines(),
+            hunk.new_start(),
+            hunk.new_lines()
+        ));
+        for position in 0..length {
+            let line = patch.line_in_hunk(index, position)?;
+            let in_old = || line.old_lineno().map_or("", |number| old_lines[number as usize - 1]);
+            let in_new = || line.new_lineno().map_or("", |number| new_lines[number as usize - 1]);
+            let shown = match line.origin() {
+                '-' => in_old(),
+                '+' => in_new(),
+                // An unchanged line may be a secret on one side only, as when its key was renamed.
+                ' ' if in_new().as_bytes() == line.content().strip_suffix(b"\n").unwrap_or(line.content()) => in_old(),
+                ' ' => in_new(),
+                _ => {
+                    out.push("\\ No newline at end of file".into());
+                    continue;
+                }
+            };
+            out.push(format!("{}{}", line.origin(), text::clip(shown, LINE_LIMIT)));
+        }
+    }
+    Ok(out)
+}

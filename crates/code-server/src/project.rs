@@ -1,0 +1,50 @@
+//! The project being served. It is opened anew by each call, so no answer is stale.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+use throughline_core::files::Kind;
+use throughline_core::{Cancel, Root};
+
+use crate::git::Repo;
+
+#[derive(Clone)]
+pub struct Project {
+    root: PathBuf,
+}
+
+impl Project {
+    pub fn new(root: PathBuf) -> Self {
+        Self { root }
+    }
+
+    pub fn root(&self) -> Result<Root> {
+        Root::open(&self.root)
+    }
+
+    pub fn repo(&self, cancel: &Cancel) -> Result<Repo> {
+        Repo::open(self.root()?, cancel)
+    }
+}
+
+/// The path of the regular file that a `file_path` argument leads to.
+pub fn locate_file(root: &Root, file_path: &str, cancel: &Cancel) -> Result<String> {
+    let found = root.locate(file_path, cancel)?;
+    match found.kind {
+        Kind::File => Ok(found.path),
+        Kind::Directory => {
+            bail!("`{file_path}` is a folder, and `file_path` takes a file. list_directory shows what it holds")
+        }
+        Kind::Symlink | Kind::Special => {
+            bail!("`{file_path}` is a pipe, socket or device, and only regular files are read")
+        }
+    }
+}
+
+/// The lines that `start_line` and `end_line` choose, counted from 0. An end past the file's is fine.
+pub fn line_range(start_line: Option<usize>, end_line: Option<usize>, total: usize) -> Result<std::ops::Range<usize>> {
+    let (start, end) = (start_line.unwrap_or(1), end_line.unwrap_or(usize::MAX));
+    ensure!(start <= end, "`end_line` ({end}) is before `start_line` ({start})");
+    ensure!(start <= total.max(1), "`start_line` is {start}, but the file ends at line {total}");
+    Ok(start - 1..end.min(total))
+}

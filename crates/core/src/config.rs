@@ -1,0 +1,61 @@
+//! The config file that all three servers share. It is read only when the user names it.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::text;
+use crate::tool::{arguments, schema};
+
+pub const MIN_REPLY_BYTES: usize = 1024;
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Config {
+    pub root: Option<PathBuf>,
+    pub spec: Vec<PathBuf>,
+    pub database: Option<String>,
+    pub secret_columns: Option<SecretColumns>,
+    pub extra_secret_columns: Vec<String>,
+    pub exempt_columns: Vec<String>,
+    /// The tools to offer, by server name.
+    pub tools: BTreeMap<String, Vec<String>>,
+    #[schemars(range(min = MIN_REPLY_BYTES))]
+    pub max_reply_bytes: Option<usize>,
+    #[schemars(range(min = 1))]
+    pub timeout_seconds: Option<u64>,
+    pub log_calls: bool,
+    /// What the relative paths above are relative to.
+    #[serde(skip)]
+    pub folder: PathBuf,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum SecretColumns {
+    #[default]
+    Mask,
+    Hide,
+}
+
+impl Config {
+    pub fn load(path: &Path) -> Result<Self> {
+        let read = || -> Result<Self> {
+            #[expect(clippy::disallowed_methods, reason = "the user's own file, named at launch")]
+            let bytes = std::fs::read(path)?;
+            let value = serde_json::from_str(&text::decode(&bytes).0).context("it is not valid JSON")?;
+            let value = arguments::conform(value, &schema::portable::<Self>(), "setting")?;
+            let folder = std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default();
+            Ok(Self { folder, ..serde_json::from_value(value)? })
+        };
+        read().with_context(|| format!("cannot use the config file {}", path.display()))
+    }
+}
+
+/// An environment variable of this process. An empty one counts as unset.
+pub fn environment(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+}

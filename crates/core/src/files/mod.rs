@@ -1,0 +1,38 @@
+//! The one way to the audited project's files.
+
+mod checkout;
+mod glob;
+mod ignore_rules;
+mod root;
+mod stamp;
+mod walk;
+
+pub use checkout::{Checkout, Index};
+pub use glob::{NameGlob, PathGlob};
+pub use root::{FILE_LIMIT, Kind, Located, OpenFile, Root};
+pub use stamp::Stamp;
+pub use walk::{Entry, Walk, Walked};
+
+/// The last part of a root-relative path.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+/// The folder of a root-relative path; empty for the root itself.
+pub fn folder_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+pub fn join(folder: &str, name: &str) -> String {
+    if folder.is_empty() || name.is_empty() { [folder, name].concat() } else { [folder, "/", name].concat() }
+}
+
+/// `path` relative to `folder`, if it is that folder or lies under it.
+pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
+    let rest = path.strip_prefix(folder)?;
+    if folder.is_empty() || rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+}
+
+fn is_git_folder(name: &str) -> bool {
+    name.eq_ignore_ascii_case(".git")
+}

@@ -1,0 +1,134 @@
+//! Finding secrets in text and masking them, while ordinary code stays as it is.
+//!
+//! Each module below finds one kind and adds the byte ranges of the values. A range may span lines;
+//! it is then masked line by line, so that line numbers stay true.
+
+mod assignments;
+mod literals;
+mod names;
+mod pairs;
+mod private_keys;
+mod shapes;
+mod sql_rows;
+mod syntax;
+mod values;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+pub use names::is_secret_name;
+use syntax::Syntax;
+
+pub const PLACEHOLDER: &str = "[redacted]";
+
+/// Stands for each byte of a placeholder in searchable text: the ASCII "substitute" character.
+pub const FILLER: u8 = 0x1a;
+
+type Spans = Vec<Range<usize>>;
+
+/// Text in which at least one secret was replaced.
+pub struct Masked {
+    text: String,
+    placeholders: Vec<usize>,
+}
+
+impl Masked {
+    fn new(raw: &str, mut spans: Spans) -> Option<Self> {
+        spans.sort_by_key(|span| span.start);
+        spans.dedup_by(|next, kept| {
+            let overlaps = next.start <= kept.end;
+            if overlaps {
+                kept.end = kept.end.max(next.end);
+            }
+            overlaps
+        });
+        if spans.is_empty() {
+            return None;
+        }
+        let mut masked = Self { text: String::with_capacity(raw.len()), placeholders: Vec::new() };
+        let mut done = 0;
+        for span in spans {
+            masked.text += &raw[done..span.start];
+            for (index, line) in raw[span.clone()].split('\n').enumerate() {
+                let secret = line.trim_start();
+                if index > 0 {
+                    masked.text.push('\n');
+                    masked.text += &line[..line.len() - secret.len()];
+                }
+                if !secret.is_empty() {
+                    masked.placeholders.push(masked.text.len());
+                    masked.text += PLACEHOLDER;
+                }
+            }
+            done = span.end;
+        }
+        masked.text += &raw[done..];
+        Some(masked)
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn searchable(&self) -> Vec<u8> {
+        let mut bytes = self.text.clone().into_bytes();
+        for &start in &self.placeholders {
+            bytes[start..start + PLACEHOLDER.len()].fill(FILLER);
+        }
+        bytes
+    }
+}
+
+/// Masks a whole file, whose `path` tells its syntax. None where it holds no secret.
+pub fn mask_file(path: &str, text: &str) -> Option<Masked> {
+    Masked::new(text, find_all(text, Syntax::of(path)))
+}
+
+/// Masks free text: a commit message, a column's comment, an operation's description.
+pub fn mask_prose(text: &str) -> Cow<'_, str> {
+    replace(text, find_all(text, Syntax::Prose))
+}
+
+/// Masks one SQL statement or expression.
+pub fn mask_sql(text: &str) -> Cow<'_, str> {
+    replace(text, find_all(text, Syntax::Sql))
+}
+
+/// The backstop over every reply and log line. It knows only what is a secret in any context: token
+/// shapes and passwords in URLs.
+pub fn scrub(text: &str) -> Cow<'_, str> {
+    let mut spans = Spans::new();
+    shapes::find(text, &mut spans);
+    replace(text, spans)
+}
+
+fn replace(text: &str, spans: Spans) -> Cow<'_, str> {
+    Masked::new(text, spans).map_or(Cow::Borrowed(text), |masked| Cow::Owned(masked.text))
+}
+
+fn find_all(text: &str, syntax: Syntax) -> Spans {
+    let mut spans = Spans::new();
+    shapes::find(text, &mut spans);
+    private_keys::find(text, &mut spans);
+    assignments::find(text, syntax, &mut spans);
+    pairs::find_by_layout(text, syntax, &mut spans);
+    if syntax == Syntax::Sql {
+        sql_rows::find(text, &mut spans);
+    }
+    spans
+}
+
+/// Where `part`, a slice of `text`, lies in it.
+fn span_of(text: &str, part: &str) -> Range<usize> {
+    let start = part.as_ptr().addr() - text.as_ptr().addr();
+    start..start + part.len()
+}
+
+fn first_line(text: &str) -> &str {
+    &text[..memchr::memchr(b'\n', text.as_bytes()).unwrap_or(text.len())]
+}
+
+/// Whether a list of words, written as one string, holds `word`.
+fn among(word: &str, list: &str) -> bool {
+    list.split_ascii_whitespace().any(|listed| listed.eq_ignore_ascii_case(word))
+}

@@ -1,0 +1,140 @@
+//! Secrets that their own form gives away, whatever they are called.
+
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::values::is_placeholder;
+use super::{Spans, span_of};
+
+struct Shape {
+    /// Fixed text that every match opens with. It is what the scan looks for.
+    starts: &'static [&'static str],
+    /// What follows that. A group marks the secret; without one, the whole match is the secret.
+    rest: &'static str,
+}
+
+const SHAPES: &[Shape] = &[
+    // Cloud access keys: AWS, Alibaba, Tencent, Google.
+    Shape { starts: &["AKIA", "ASIA"], rest: r"[A-Z0-9]{16}\b" },
+    Shape { starts: &["LTAI"], rest: r"[A-Za-z0-9]{12,20}\b" },
+    Shape { starts: &["AKID"], rest: r"[A-Za-z0-9]{32}\b" },
+    Shape { starts: &["AIza", "GOCSPX-", "ya29."], rest: r"[\w-]{28,}" },
+    // Code hosts, registries and model hubs.
+    Shape { starts: &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "npm_", "hf_"], rest: r"[A-Za-z0-9]{30,}" },
+    Shape { starts: &["github_pat_", "glpat-", "pypi-AgE", "dckr_pat_"], rest: r"[\w-]{20,}" },
+    // Payment, chat, mail and model services.
+    Shape { starts: &["sk_live_", "sk_test_", "rk_live_", "whsec_", "shpat_"], rest: r"[A-Za-z0-9]{16,}" },
+    Shape { starts: &["sk-"], rest: r"(?:(?:proj|ant|svcacct|or)-[\w-]{20,}|[A-Za-z0-9]{20,})" },
+    Shape { starts: &["xox"], rest: r"[abeprs]-[0-9][\w-]{9,}" },
+    Shape { starts: &["SG."], rest: r"[\w-]{20,}\.[\w-]{20,}" },
+    Shape { starts: &["hooks.slack.com/services/", "/open-apis/bot/v2/hook/"], rest: r"([\w/-]{20,})" },
+    // A JSON Web Token, and HTTP credentials.
+    Shape { starts: &["eyJ"], rest: r"[\w-]{8,}\.[\w-]{8,}\.[\w-]*" },
+    Shape { starts: &["Bearer "], rest: r"([\w.~+/-]{4,}[0-9][\w.~+/-]{8,}=*)" },
+    Shape {
+        starts: &["tion: Basic ", "\"Basic ", "'Basic "],
+        rest: r"([A-Za-z0-9+/]{11,}=+|[A-Za-z0-9+/]{2,}[0-9][A-Za-z0-9+/]{5,})",
+    },
+    // Password hashes: bcrypt, Argon2, crypt(3), Django's.
+    Shape { starts: &["$2a$", "$2b$", "$2y$"], rest: r"[0-9]{2}\$[./A-Za-z0-9]{40,}" },
+    Shape { starts: &["$argon2", "$apr1$", "$6$", "$5$", "pbkdf2_sha"], rest: r"[\w$=,./+]*\$[\w./+]{20,}=*" },
+    // A private key in base64 with no PEM lines: PKCS #8 and PKCS #1 open with version 0.
+    Shape { starts: &["MII"], rest: r"[A-Za-z0-9+/]{3}IBA[AD][A-Za-z0-9+/]{40,}=*" },
+    // Passwords in connection strings and commands.
+    Shape { starts: &["jdbc:oracle:"], rest: r#"\w+:\w+/([^\s@"']+)@"# },
+    Shape { starts: &["mysql ", "mysqldump ", "mysqladmin ", "mariadb "], rest: r#"(?:[^\n|;]*? )?-p["']?([^\s"']+)"# },
+    Shape { starts: &["curl "], rest: r#"(?:[^\n|;]*? )?(?:-u|--user) ["']?[\w.@-]+:([^\s"']+)"# },
+    Shape { starts: &["IDENTIFIED ", "identified "], rest: r"(?i:with \w+ )?(?i:by) (?i:password )?'([^'\n]+)'" },
+];
+
+struct Scanner {
+    starts: aho_corasick::AhoCorasick,
+    /// For each start, in order, its row of [`SHAPES`].
+    rows: Vec<usize>,
+    /// Compiled on first need, since most files need none.
+    patterns: Vec<std::sync::OnceLock<Regex>>,
+}
+
+const URL: &str = "://";
+const GO_DSN: &str = "@tcp(";
+
+pub(super) fn find(text: &str, spans: &mut Spans) {
+    static SCANNER: LazyLock<Scanner> = LazyLock::new(|| {
+        let (rows, starts): (Vec<_>, Vec<&str>) = SHAPES
+            .iter()
+            .enumerate()
+            .flat_map(|(row, shape)| shape.starts.iter().map(move |start| (row, *start)))
+            .unzip();
+        let mut builder = aho_corasick::AhoCorasick::builder();
+        let starts =
+            builder.match_kind(aho_corasick::MatchKind::LeftmostFirst).build(starts.into_iter().chain([URL, GO_DSN]));
+        Scanner {
+            starts: starts.expect("a few short words"),
+            rows,
+            patterns: SHAPES.iter().map(|_| Default::default()).collect(),
+        }
+    });
+    let bytes = text.as_bytes();
+    for start in SCANNER.starts.find_iter(text) {
+        let Some(&row) = SCANNER.rows.get(start.pattern().as_usize()) else {
+            let password = if &text[start.range()] == URL {
+                url_password(&text[start.end()..])
+            } else {
+                dsn_password(&text[..start.start()])
+            };
+            spans.extend(password.filter(|password| !is_placeholder(password)).map(|password| span_of(text, password)));
+            continue;
+        };
+        let before = &bytes[..start.start()];
+        let follows_escape = before.len() > 1 && before[before.len() - 2] == b'\\';
+        let inside_word = before.last().is_some_and(u8::is_ascii_alphanumeric) && !follows_escape;
+        let pattern = SCANNER.patterns[row]
+            .get_or_init(|| Regex::new(&format!("(?-u)^{}", SHAPES[row].rest)).expect("a fixed pattern"));
+        // The bound keeps the work linear on a long line full of starts.
+        let Some(found) = pattern.captures(&bytes[start.end()..text.floor_char_boundary(start.end() + 8192)]) else {
+            continue;
+        };
+        let secret = match found.get(1) {
+            Some(group) => start.end() + group.start()..start.end() + group.end(),
+            None if inside_word => continue,
+            None => start.start()..start.end() + found.get_match().end(),
+        };
+        if text.get(secret.clone()).is_some_and(|secret| !is_placeholder(secret) && !secret.starts_with('"')) {
+            spans.push(secret);
+        }
+    }
+}
+
+/// The password in what follows `://`. People leave `@`, `/` and `#` in it unescaped.
+fn url_password(rest: &str) -> Option<&str> {
+    let rest = &rest[..rest.floor_char_boundary(1024)];
+    let url = &rest[..rest.find(|c: char| c.is_whitespace() || "\"'`<>".contains(c)).unwrap_or(rest.len())];
+    let url = url.split(URL).next()?;
+    // The colon in `${USER:root}` does not end the user's name.
+    let user_end = if url.starts_with("${") { url.find('}')? } else { 0 };
+    let (user, rest) = url[user_end..].split_once(':')?;
+    if user.contains(['/', '?', '[']) {
+        return None;
+    }
+    let authority = rest.split('/').next()?;
+    let is_port = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit()) || text.starts_with(['$', '{', '%']);
+    match authority.rfind('@') {
+        Some(_) if authority.split_once('?').is_some_and(|(port, query)| is_port(port) && query.contains('=')) => None,
+        Some(end)
+            if rest[authority.len()..].split('?').next()?.contains('@') && !authority[end..].contains(['.', ':']) =>
+        {
+            Some(&rest[..rest.rfind('@')?])
+        }
+        Some(end) => Some(&rest[..end]),
+        None if is_port(authority.split([',', ';', '?']).next()?) => None,
+        None => Some(&rest[..rest.rfind('@')?]),
+    }
+}
+
+/// The password in what precedes `@tcp(`, as Go's MySQL driver writes a connection.
+fn dsn_password(before: &str) -> Option<&str> {
+    let near = &before[before.ceil_char_boundary(before.len().saturating_sub(256))..];
+    let login = near.rsplit(|c: char| c.is_whitespace() || "\"'`".contains(c)).next()?;
+    Some(login.rsplit(URL).next()?.split_once(':')?.1)
+}

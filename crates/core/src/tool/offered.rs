@@ -1,0 +1,94 @@
+//! A tool with its types erased: JSON arguments in, a finished reply out.
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::cursor::Cursor;
+use super::listing::{PageJson, Pager};
+use super::reply::{self, Reply};
+use super::{Call, Format, Limits, Listing, Record, Tool, arguments, schema};
+use crate::Cancel;
+
+type Run = dyn Fn(Value, Shared, Call) -> Result<Reply> + Send + Sync;
+
+pub struct Offered {
+    pub name: &'static str,
+    pub description: &'static str,
+    /// The portable JSON Schema of the arguments.
+    pub input_schema: Value,
+    /// The JSON Schema of the JSON form, less its notes. It is for the docs, and is not declared.
+    pub result_schema: fn() -> Value,
+    run: Box<Run>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct FormatArgument {
+    /// text (default; compact) or json.
+    format: Option<Format>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct PageArguments {
+    /// The most items to return, such as 20. Default: as many as fit.
+    #[schemars(range(min = 1))]
+    limit: Option<usize>,
+    /// From the previous page, to continue. Repeat the other arguments with it.
+    cursor: Option<String>,
+}
+
+struct Shared {
+    cursor: Option<Cursor>,
+    limit: Option<usize>,
+}
+
+impl Offered {
+    pub fn record<T: Tool<Output: Record>>(tool: T) -> Self {
+        let run = move |args, _, call: Call| {
+            let result = tool.run(serde_json::from_value(args)?, &call)?;
+            let (notes, budget) = (call.notes_so_far(), call.limits.reply_bytes);
+            let reply = match call.format {
+                Format::Text => Reply::text(&result.text(), &notes, "", budget),
+                Format::Json => Reply::json(&result, &notes, budget)?,
+            };
+            Ok(reply::cut_to(reply, budget, T::NARROW).finish())
+        };
+        Self::new::<T>(None, schema::of_result::<T::Output>, Box::new(run))
+    }
+
+    pub fn listing<T: Tool<Output: Listing>>(tool: T) -> Self {
+        let pager = Pager::new(tool);
+        let run = move |args: Value, shared: Shared, call: Call| {
+            let query = crate::digest(&(T::NAME, args.to_string()));
+            pager.page(serde_json::from_value(args)?, query, shared.cursor, shared.limit, &call)
+        };
+        let result_schema =
+            schema::of_result::<PageJson<<T::Output as Listing>::Item, <T::Output as Listing>::Summary>>;
+        Self::new::<T>(Some(schema::portable::<PageArguments>()), result_schema, Box::new(run))
+    }
+
+    fn new<T: Tool>(paging: Option<Value>, result_schema: fn() -> Value, run: Box<Run>) -> Self {
+        let mut input_schema = schema::portable::<T::Args>();
+        for shared in paging.into_iter().chain([schema::portable::<FormatArgument>()]) {
+            for (name, property) in schema::properties(&shared) {
+                input_schema["properties"][name] = property.clone();
+            }
+        }
+        Self { name: T::NAME, description: T::DESCRIPTION, input_schema, result_schema, run }
+    }
+
+    /// Blocks until the tool is done. The error is fit to show once it has been through
+    /// [`crate::secrets::scrub`].
+    pub fn call(&self, arguments: Map<String, Value>, limits: Limits, cancel: Cancel) -> Result<Reply> {
+        let mut args = arguments::conform(arguments.into(), &self.input_schema, "argument")?;
+        let FormatArgument { format } = FormatArgument::deserialize(&args)?;
+        let PageArguments { limit, cursor } = PageArguments::deserialize(&args)?;
+        let cursor = cursor.as_deref().map(Cursor::parse).transpose()?;
+        if let Some(own) = args.as_object_mut() {
+            own.retain(|name, _| !["format", "limit", "cursor"].contains(&name.as_str()));
+        }
+        let reach = cursor.map_or(0, |cursor| cursor.offset).saturating_add(limit.unwrap_or(0));
+        (self.run)(args, Shared { cursor, limit }, Call::new(cancel, limits, format.unwrap_or_default(), reach))
+    }
+}

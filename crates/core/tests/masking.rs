@@ -1,0 +1,285 @@
+//! Masking by example. In each, `«` and `»` stand around what must be masked; all else must stay.
+
+use throughline_core::secrets::{PLACEHOLDER, mask_file, scrub};
+
+fn check(path: &str, examples: &[&str]) {
+    let mut failures = Vec::new();
+    for example in examples {
+        let raw = example.replace(['«', '»'], "");
+        let parts = example.split(['«', '»']).enumerate();
+        let expected: String = parts.map(|(index, part)| if index % 2 == 0 { part } else { PLACEHOLDER }).collect();
+        let masked = mask_file(path, &raw).map_or(raw.clone(), |masked| masked.text().to_owned());
+        if masked != expected || scrub(&masked) != masked {
+            failures.push(format!("{path}\n  expected {expected}\n  got      {}", scrub(&masked)));
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn env_and_properties() {
+    let examples = [
+        "DB_PASSWORD=«violet garden»\nPORT=8080\n",
+        "export API_TOKEN=\"«abc»\" # for CI",
+        "# OLD_SECRET=«hunter2»",
+        "DB_PASS=«123»\nTOKEN_TTL=3600\nPASSWORD=\nNEXT=1",
+        "SECRET=«a#b&c;d»",
+        "SIGNING_KEY=\"«one»\n«two»\"\nA=1",
+        "STRIPE_KEY=«a81Kd0s9Zq7Lm2Xw4»\nCACHE_KEY=orders",
+        "PASSWORD_MYSQL=«violet»",
+        "spring.datasource.password = «root»\nspring.datasource.username = root",
+        "jwt.secret=«abc\\»\n  «def»\njwt.header=Authorization",
+        "db.password=${DB_PASSWORD}\nother.password=${DB_PASSWORD:«hunter2»}\nbuilt.password=@db.password@",
+        "url=jdbc:mysql://db/shop?user=a&password=«hunter2»&useSSL=false",
+        "password.min-length=8\nssl.key-store=classpath:a.p12\nssl.key-store-password=«changeit»",
+        "requirepass «violet»\n# the password must be long",
+        "//registry.example.com/:_authToken=«violetgarden»",
+    ];
+    for path in [".env", "a/.env.production", "app.properties", "app.properties.bak", "redis.conf"] {
+        check(path, &examples);
+    }
+    check(".pgpass", &["db:5432:shop:ann:«a:b»\n"]);
+}
+
+#[test]
+fn yaml() {
+    check(
+        "application.yml",
+        &[
+            "password: «123456» # local\nport: 1",
+            "redis:\n  password: # none\n  port: 6379",
+            "password: '«it''s»'",
+            "secret: |\n  «one»\n  «two»\nnext: 1",
+            "secret:\n  «violet»\nnext: 1",
+            "token:\n  header: Authorization\n  secret: «abcdefghij»\n  expireTime: 30",
+            "environment:\n  - MYSQL_ROOT_PASSWORD=«root»\n  - \"API_KEY=«abc»\"",
+            "env:\n  - name: DB_PASSWORD\n    value: «violet»\n  - name: PORT\n    value: '80'",
+            "db: {user: ann, password: «violet», port: 1}",
+            "password: &shared «violet»\nother_password: *shared",
+            "password: «*violet»",
+            "kind: Secret\ndata:\n  dsn: «dmlvbGV0»\ntype: Opaque",
+            "properties:\n  password:\n    type: string\nsecurity:\n  - api_key: []",
+            "token: ${{ secrets.TOKEN }}\nid-token: write",
+            "tokenHeader: Authorization\ntokenHead: 'Bearer '",
+            "# password: «hunter2»\n# password: see the vault",
+        ],
+    );
+}
+
+#[test]
+fn json_and_xml() {
+    check(
+        "config.json",
+        &[
+            r#"{"password": "«a\"b»", "user": "ann", "pwd": «123456», "token_type": "bearer"}"#,
+            r#"{"jsonwebtoken": "^9.0.0", "js-tokens": "4.0.0", "passport": "1.0.0"}"#,
+            r#"{"name": "API_KEY", "value": "«violet»"}"#,
+            r#"{"raw": "{\"password\": \"«violet»\"}"}"#,
+        ],
+    );
+    check(
+        "beans.xml",
+        &[
+            "<password>«violet»</password><username>ann</username>",
+            "<db.password><![CDATA[«a<b»]]></db.password>",
+            r#"<property name="password" value="«root»"/><property name="user" value="root"/>"#,
+            "<property name=\"password\">\n  <value>«root»</value>\n</property>",
+            r#"<jdbcConnection userId="root" password="«root»">"#,
+            r#"<jdbcConnection password="${jdbc.password}"/>"#,
+            r#"<result column="password" property="password"/>"#,
+            r#"<if test="password != null and password != ''">password = #{password},</if>"#,
+            "where name = '${name}' and password = '${password}'",
+        ],
+    );
+}
+
+#[test]
+fn literals_in_code() {
+    check(
+        "A.java",
+        &[
+            r#"private static final String DB_PASSWORD = "«violet»";"#,
+            "String apiKey =\n    \"«abc»\" +\n    \"«def»\";",
+            r#"source.setPassword("«violet»"); builder.password("«violet»").user("ann");"#,
+            r#"props.put("password", "«violet»");"#,
+            r#"if (password.equals("«letmein»")) {"#,
+            r#"String key = "«a81Kd0s9Zq7Lm2Xw4»";"#,
+            r#"connect("Server=db;User=sa;Password=«violet»;");"#,
+            r#"@Value("${jwt.secret:«violet»}")"#,
+            r#"SECRET_KEY = os.getenv("SECRET_KEY", "«dev»")"#,
+            r#"password: str = '«correct horse battery»'"#,
+            r#"const secret = process.env.JWT_SECRET || '«shh»';"#,
+            r#"const PASSWORD: &'static str = "«violet»";"#,
+            r#"var password string = "«violet»"; token := "«violetgarden»""#,
+            r#"config['SECRET_KEY'] = b'«violet»'"#,
+            r#"'password' => '«password»',"#,
+            r#"{ username: "admin", password: "«admin123»" }"#,
+            r#"#define API_KEY "«violet»""#,
+            r#"dsn := "root:«p@ss»@tcp(db:3306)/shop""#,
+            r#"dsn := "host=db user=ann password=«violet» dbname=shop""#,
+            "// password: «hunter2»",
+        ],
+    );
+}
+
+#[test]
+fn ordinary_code_stays() {
+    check(
+        "a.vue",
+        &[
+            r#"password = request.form["password"]"#,
+            r#"login(user=user, password=password, token=get_token("a"))"#,
+            r#"String sql = "select 1 from u where password = '" + password + "'";"#,
+            r#"sql = "where password='%s' and token='{}'" % password"#,
+            r#"url = "/login?password=" + password + "&token=" + token;"#,
+            r#"log.info("password: " + password + " token: {}", token);"#,
+            r#"sb.append(", password=").append(password).append(", icon=");"#,
+            r#"fields = ["username", "password", "email"]"#,
+            r#"@RequestParam("password") String password, @RequestParam("token") String token"#,
+            r#"<input type="password" name="password" :password="form.password" @reset-password="save">"#,
+            r#"<label for="password">Password</label><input name="password" value="">"#,
+            r#"const type = shown ? 'password' : 'text'"#,
+            r#"static final String PASSWORD = "password", TOKEN_PREFIX = "Bearer ", LOGIN_TOKEN_KEY = "login_tokens:";"#,
+            r#"const TokenKey = 'Admin-Token'; SET_TOKEN: 'SET_TOKEN'"#,
+            r#"{ password: '请输入密码', newPassword: 'Enter a new password', resetPassword: '/api/reset' }"#,
+            r#"fetch(url, { credentials: 'same-origin' }); if (token === 'identifier') {}"#,
+            r#"List<Secret> secrets = new ArrayList<Secret>(); // password: the user's own"#,
+            r#"const header = `Bearer ${token}`, key = "order_status_2024";"#,
+            r#"pem.replace("-----BEGIN PRIVATE KEY-----", "").replace("-----END PRIVATE KEY-----", "");"#,
+            r#"get("http://localhost:8080/users/@me"), get("https://example.com:443?mail=a@b.org")"#,
+            r#"f"postgres://{user}:{password}@{host}/db", "mysql://%s:%s@tcp(%s)/db""#,
+            r#"class="task-list-item-checkbox-wrapper-element""#,
+        ],
+    );
+    check("messages_en.properties", &["password=Password\nuser.password.not.match=Wrong password"]);
+}
+
+#[test]
+fn urls_and_token_shapes() {
+    // Built here, so that no scanner takes this file for a leak.
+    let tail = "a1B2".repeat(9);
+    check(
+        "notes.txt",
+        &[
+            "mysql://shop:«violet»@localhost/shop redis://:«violet»@cache:6379",
+            "postgres://ann:«p@ss#1»@db/shop postgres://ann:«pa/ss»@db/shop postgres://ann:«p@s/s»@db/shop",
+            "smtp://ann@example.com:«violet»@mail.example.com",
+            &format!("use «ghp_{tail}», «sk-{tail}» or «AKIA{}».", "A1".repeat(8)),
+            &format!("Authorization: Bearer «{tail}»"),
+            &format!("«eyJ{tail}.eyJ{tail}.{tail}» «$2a$10${tail}{tail}»"),
+            "mysql -uroot -p«violet» shop; mysql -u root -p shop; curl -u ann:«violet» localhost",
+        ],
+    );
+}
+
+#[test]
+fn private_keys_keep_their_lines() {
+    let line = "Zm9v".repeat(16);
+    let (begin, end) = ("-----BEGIN RSA PRIVATE KEY-----", "-----END RSA PRIVATE KEY-----");
+    check(
+        "id_rsa",
+        &[
+            &format!("{begin}\n«{line}»\n«Zg==»\n{end}\nafter"),
+            &format!("{begin}\n«{line}»\n«{line}»\n\nthe end is lost"),
+            &format!(r#"{{"pem": "{begin}\n«{line}\n{line}»\n{end}\n"}}"#),
+            &format!("s = \"{begin}\\n\" +\n  \"«{line}»\\n\" +\n  \"{end}\";"),
+            &format!("-----BEGIN CERTIFICATE-----\n{line}\n-----END CERTIFICATE-----"),
+        ],
+    );
+}
+
+#[test]
+fn documents_shell_and_logs() {
+    check(
+        "README.md",
+        &[
+            "password: «violet»\n",
+            "账号：admin 密码：«macro123»，登录后修改",
+            "**Password**: «hunter2»",
+            "The password: whatever you chose.\npassword = request.form[\"password\"]\npassword: string\n",
+            "docker run -e MYSQL_ROOT_PASSWORD=«root» mysql",
+            "GET /login?user=ann&password=«violet» 200",
+        ],
+    );
+    check(
+        "deploy.sh",
+        &["PASSWORD=«violet» ./run --token «a1b2c3d4» --password \"$PASSWORD\"", "TOKEN=$(cat token.txt)\nPASS=$1"],
+    );
+    check("Dockerfile", &["ENV DB_PASSWORD «violet»\nENV API_KEY=«violet» PORT=80"]);
+}
+
+#[test]
+fn sql_dumps() {
+    check(
+        "dump.sql",
+        &[
+            "CREATE TABLE `u` (\n id int, -- it's, the key\n `password` varchar(64) DEFAULT '«violet»' COMMENT '密码',\n n decimal(4,2), PRIMARY KEY (id));\n\
+         INSERT INTO `u` VALUES (1, '«a,b)»', 2), (2, md5('«c»'), NULL), (3, NULL, 1);",
+            "insert into t (name, api_key) values ('it''s', '«violet»');",
+            "COPY public.u (id, passwd, name) FROM stdin;\n1\t«violet»\tann\n2\t\\N\tbo\n\\.\nSELECT 1;",
+            "CREATE USER a IDENTIFIED BY '«violet»'; ALTER ROLE b PASSWORD '«violet»'; UPDATE u SET password = '«violet»';",
+            "SELECT password, token FROM u WHERE password = ? AND u.token = t.token;",
+        ],
+    );
+}
+
+/// A seeded run over jumbled fragments: no panic, and the same lines.
+#[test]
+fn any_text_keeps_its_line_count() {
+    let fragments = [
+        "password",
+        "token",
+        "密码",
+        "key",
+        "=",
+        ":",
+        "：",
+        " ",
+        "\n",
+        "\"",
+        "'",
+        "\\",
+        "`",
+        "(",
+        ")",
+        "<",
+        ">",
+        "</",
+        "${",
+        "}",
+        "|",
+        "é",
+        "a1b2",
+        "://",
+        "@",
+        "@tcp(",
+        ",",
+        "name",
+        "value",
+        "-----BEGIN PRIVATE KEY-----",
+        "-----END",
+        "insert into t ",
+        "create table t ",
+        "--",
+        "#",
+        "mysql ",
+        "-p",
+        "+",
+        "&",
+        ".equals",
+    ];
+    let mut state = 0x5eed_u64;
+    let mut next = |bound: usize| {
+        state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (state >> 33) as usize % bound
+    };
+    for _ in 0..6000 {
+        let text: String = (0..next(24)).map(|_| fragments[next(fragments.len())]).collect();
+        for path in ["a.java", ".env", "a.yml", "a.json", "a.sql", "a.md", "a.sh"] {
+            if let Some(masked) = mask_file(path, &text) {
+                assert_eq!(masked.text().matches('\n').count(), text.matches('\n').count(), "{path}: {text:?}");
+                assert_eq!(masked.searchable().len(), masked.text().len());
+            }
+        }
+    }
+}

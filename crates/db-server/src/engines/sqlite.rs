@@ -1,0 +1,213 @@
+//! SQLite, from its schema table joined to its pragma functions.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use sqlx::sqlite::SqliteRow;
+use sqlx::{AssertSqlSafe, Connection, SqliteConnection};
+use throughline_core::Note;
+use throughline_core::tool::Call;
+use throughline_sql::{Column, Dialect, ForeignKey, Index, Schema, Table, TableKind, Trigger};
+
+use super::rows::CatalogRow;
+use super::sqlite_file::SqliteFile;
+use super::{Catalog, Request, Tables, short_version, sqlite_ddl};
+
+const OBJECTS: &str = r"
+    SELECT type, name, tbl_name, sql FROM sqlite_schema
+    WHERE name NOT LIKE 'sqlite\_%' ESCAPE '\' AND name NOT IN (SELECT name FROM pragma_table_list WHERE type = 'shadow')";
+
+/// With ?1 NULL, of every table that has pages; with ?1 a JSON list, of those views and virtual tables.
+const COLUMNS: &str = r#"
+    SELECT t.name AS table_name, c.name, c.type, c."notnull", c.dflt_value, c.pk
+    FROM (SELECT name FROM sqlite_schema WHERE type = 'table' AND rootpage > 0 AND ?1 IS NULL UNION ALL SELECT value FROM json_each(?1)) t,
+        pragma_table_xinfo(t.name) c
+    WHERE c.hidden <> 1 ORDER BY c.cid"#;
+
+const FOREIGN_KEYS: &str = r#"
+    SELECT t.name AS table_name, k.seq, k."table", k."from", k."to", k.on_update, k.on_delete
+    FROM sqlite_schema t, pragma_foreign_key_list(t.name) k WHERE t.type = 'table' ORDER BY t.name, k.id DESC, k.seq"#;
+
+const INDEXES: &str = r#"
+    SELECT t.name AS table_name, i.name, i."unique", i.origin, c.seqno, c.name AS column_name
+    FROM sqlite_schema t, pragma_index_list(t.name) i, pragma_index_xinfo(i.name) c
+    WHERE t.type = 'table' AND c.key ORDER BY i.name, c.seqno"#;
+
+/// Counting stops here, and the highest row id stands in.
+const COUNTED_ROWS: u64 = 1_000_000;
+
+const ATTEMPTS: usize = 3;
+
+pub async fn read(path: &Path, request: &Request<'_>, call: &Call) -> Result<Catalog> {
+    // See `SqliteFile::inspect` for why reads take turns.
+    static TURN: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
+    let _turn = TURN.lock().await;
+    for _ in 0..ATTEMPTS {
+        let file = SqliteFile::inspect(path)?;
+        let mut connection = file.connect(&call.cancel).await.context("the SQLite file cannot be opened")?;
+        let outcome = read_catalog(&mut connection, request).await;
+        connection.close().await?;
+        if file.is_unchanged() {
+            let (catalog, unreadable) = outcome.context("the SQLite file cannot be read")?;
+            call.notes(Note::naming("no_columns", "the columns cannot be read of", &unreadable));
+            return Ok(catalog);
+        }
+    }
+    bail!("the SQLite file kept changing while it was read. Call again")
+}
+
+/// The catalog, and the views and virtual tables that could not be read.
+async fn read_catalog(connection: &mut SqliteConnection, request: &Request<'_>) -> Result<(Catalog, Vec<String>)> {
+    let version =
+        sqlx::raw_sql("BEGIN; SELECT sqlite_version() AS version").fetch_one(&mut *connection).await?.text("version");
+    let objects = sqlx::query(OBJECTS).fetch_all(&mut *connection).await?;
+    let of_type = |kind: &'static str| objects.iter().filter(move |row| row.text("type") == kind);
+    let mut tables = Tables::new();
+    for (row, kind) in
+        of_type("table").map(|row| (row, TableKind::Table)).chain(of_type("view").map(|row| (row, TableKind::View)))
+    {
+        let definition = (kind == TableKind::View).then(|| sqlite_ddl::view_query(&row.text("sql"))).flatten();
+        tables.insert((None, row.text("name")), Table { name: row.text("name"), kind, definition, ..Table::default() });
+    }
+    let unreadable = read_columns(connection, &mut tables).await?;
+    for row in sqlx::query(INDEXES).fetch_all(&mut *connection).await? {
+        tables.entry(row.table()).and_modify(|table| add_index_column(&row, table));
+    }
+    // Names in CREATE statements need not have the letter case of what they name.
+    let by_lower_case: HashMap<_, _> =
+        tables.values().map(|table| (table.name.to_lowercase(), table.clone())).collect();
+    for row in sqlx::query(FOREIGN_KEYS).fetch_all(&mut *connection).await? {
+        tables
+            .entry(row.table())
+            .and_modify(|table| add_key_column(&row, by_lower_case.get(&row.text("table").to_lowercase()), table));
+    }
+    for row in &objects {
+        let owner = by_lower_case.get(&row.text("tbl_name").to_lowercase());
+        if let Some(table) = owner.and_then(|owner| tables.get_mut(&(None, owner.name.clone()))) {
+            complete_from_sql(row, table);
+        }
+    }
+    let mut row_estimates = HashMap::new();
+    let counted =
+        request.table.filter(|_| request.estimate_rows).and_then(|name| by_lower_case.get(&name.to_lowercase()));
+    if let Some(table) = counted.filter(|table| table.kind == TableKind::Table) {
+        row_estimates.extend(count_rows(connection, &table.name).await.map(|rows| ((None, table.name.clone()), rows)));
+    }
+    let schema = Schema { dialect: Dialect::Sqlite, default_schema: None, tables: tables.into_values().collect() };
+    Ok((
+        Catalog {
+            engine: format!("SQLite {}", short_version(&version)),
+            schema,
+            schema_names: Vec::new(),
+            row_estimates,
+        },
+        unreadable,
+    ))
+}
+
+/// One broken view or unknown module fails a whole query, so the list is halved until it stands alone.
+async fn read_columns(connection: &mut SqliteConnection, tables: &mut Tables) -> Result<Vec<String>> {
+    add_columns(&sqlx::query(COLUMNS).bind(None::<String>).fetch_all(&mut *connection).await?, tables);
+    let rest: Vec<_> =
+        tables.values().filter(|table| table.columns.is_empty()).map(|table| table.name.clone()).collect();
+    let (mut pending, mut unreadable) = (vec![rest.as_slice()], Vec::new());
+    while let Some(names) = pending.pop() {
+        match (sqlx::query(COLUMNS).bind(serde_json::to_string(names)?).fetch_all(&mut *connection).await, names) {
+            (Ok(rows), _) => add_columns(&rows, tables),
+            (Err(error), []) => return Err(error.into()),
+            (Err(error), [name]) => unreadable
+                .push(format!("{name} ({})", error.as_database_error().map_or("an error", |error| error.message()))),
+            (Err(_), _) => pending.extend([&names[names.len() / 2..], &names[..names.len() / 2]]),
+        }
+    }
+    Ok(unreadable)
+}
+
+fn add_columns(rows: &[SqliteRow], tables: &mut Tables) {
+    for row in rows {
+        let column = Column {
+            name: row.text("name"),
+            data_type: row.text("type"),
+            nullable: !row.flag("notnull"),
+            default: row.given("dflt_value").filter(|default| !default.eq_ignore_ascii_case("null")),
+            ..Column::default()
+        };
+        tables.entry(row.table()).and_modify(|table| table.columns.push(column));
+    }
+    let mut key_columns: Vec<_> =
+        rows.iter().filter_map(|row| Some((row.text("pk").parse::<std::num::NonZeroUsize>().ok()?, row))).collect();
+    key_columns.sort_by_key(|(position, _)| *position);
+    for (_, row) in key_columns {
+        tables.entry(row.table()).and_modify(|table| table.primary_key.push(row.text("name")));
+    }
+}
+
+fn add_index_column(row: &SqliteRow, table: &mut Table) {
+    if row.text("seqno") == "0" {
+        table.indexes.push(Index {
+            name: row.text("name"),
+            unique: row.flag("unique"),
+            primary: row.text("origin") == "pk",
+            ..Index::default()
+        });
+    }
+    table.indexes.last_mut().into_iter().for_each(|index| index.columns.push(row.text("column_name")));
+}
+
+fn add_key_column(row: &SqliteRow, target: Option<&Table>, table: &mut Table) {
+    if row.text("seq") == "0" {
+        table.foreign_keys.push(ForeignKey {
+            ref_table: target.map_or_else(|| row.text("table"), |target| target.name.clone()),
+            on_delete: ForeignKey::action(&row.text("on_delete")),
+            on_update: ForeignKey::action(&row.text("on_update")),
+            ..ForeignKey::default()
+        });
+    }
+    let Some(key) = table.foreign_keys.last_mut() else { return };
+    let referenced = match (row.given("to"), target) {
+        (Some(name), Some(target)) => Some(
+            target
+                .columns
+                .iter()
+                .find(|column| column.name.eq_ignore_ascii_case(&name))
+                .map_or(name, |column| column.name.clone()),
+        ),
+        // A key that names no columns refers to the primary key.
+        (None, Some(target)) => target.primary_key.get(key.columns.len()).cloned(),
+        (name, None) => name,
+    };
+    key.columns.push(row.text("from"));
+    key.ref_columns.extend(referenced);
+}
+
+fn complete_from_sql(object: &SqliteRow, table: &mut Table) {
+    let (name, sql) = (object.text("name"), object.text("sql"));
+    match object.text("type").as_str() {
+        "table" => {
+            sqlite_ddl::complete_table(table, &sql);
+            // A key with no index of its own is the row id, which is never NULL.
+            let is_row_id = |column: &&mut Column| {
+                table.primary_key == [column.name.as_str()] && !table.indexes.iter().any(|index| index.primary)
+            };
+            table.columns.iter_mut().filter(is_row_id).for_each(|column| column.nullable = false);
+        }
+        "index" => table
+            .indexes
+            .iter_mut()
+            .filter(|index| index.name == name)
+            .for_each(|index| sqlite_ddl::complete_index(index, &sql)),
+        "trigger" => table.triggers.push(Trigger { name, when: sqlite_ddl::trigger_timing(&sql), function: None }),
+        _ => {}
+    }
+}
+
+async fn count_rows(connection: &mut SqliteConnection, table: &str) -> Option<u64> {
+    let table = format!("\"{}\"", table.replace('"', "\"\""));
+    let mut number =
+        async |sql: String| sqlx::query_scalar::<_, u64>(AssertSqlSafe(sql)).fetch_one(&mut *connection).await.ok();
+    match number(format!("SELECT count(*) FROM (SELECT 1 FROM {table} LIMIT {COUNTED_ROWS})")).await? {
+        COUNTED_ROWS => number(format!("SELECT max(rowid) - (SELECT min(rowid) FROM {table}) + 1 FROM {table}")).await,
+        rows => Some(rows),
+    }
+}

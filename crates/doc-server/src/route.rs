@@ -1,0 +1,98 @@
+//! Matching a `route` argument against endpoints' paths. Parameter names are not identity.
+
+use anyhow::Result;
+use throughline_core::files::NameGlob;
+
+/// The segments of a path or a whole URL, with every parameter as `{}`.
+fn segments(route: &str) -> Vec<String> {
+    let route = route.trim();
+    let path = route.split_once("://").map_or(route, |(_, rest)| rest.split_once('/').map_or("", |(_, path)| path));
+    let segment = |text: &str| match text.split_once('{') {
+        None if text.starts_with([':', '<']) => "{}".to_owned(),
+        None => text.to_owned(),
+        Some((start, rest)) => rest
+            .split('{')
+            .fold(start.to_owned(), |all, part| all + "{}" + part.split_once('}').map_or("", |(_, after)| after)),
+    };
+    path.split('?').next().unwrap_or_default().split('/').filter(|text| !text.is_empty()).map(segment).collect()
+}
+
+fn plain(route: &str) -> String {
+    format!("/{}", segments(route).join("/"))
+}
+
+/// Chooses paths by a prefix, or by a glob where it has a `*`.
+pub struct RouteFilter {
+    whole: NameGlob,
+    /// For `/orders/` and `/orders/*`, the path `/orders` itself.
+    folder: Option<String>,
+}
+
+impl RouteFilter {
+    pub fn new(route: &str) -> Result<Self> {
+        let (pattern, ends_in_slash) = (plain(route), route.trim().len() > 1 && route.trim().ends_with('/'));
+        let pattern = match pattern.contains('*') {
+            true if route.trim().starts_with('*') => pattern[1..].to_owned(),
+            true => pattern,
+            false => pattern + if ends_in_slash { "/*" } else { "*" },
+        };
+        let folder = pattern.trim_end_matches('*').strip_suffix('/').map(str::to_owned);
+        Ok(Self { whole: NameGlob::new(&pattern)?, folder })
+    }
+
+    pub fn matches(&self, path: &str) -> bool {
+        let path = plain(path);
+        self.whole.matches(&path) || self.folder.as_ref() == Some(&path)
+    }
+}
+
+/// How well `route`, a template or a concrete URL, fits the template `path`: the number of segments
+/// that a parameter had to stand for, so that 0 is best. None where it does not fit.
+pub fn distance(route: &str, path: &str) -> Option<usize> {
+    let (given, template) = (segments(route), segments(path));
+    let fills = |given: &str, template: &str| {
+        template.contains("{}") && NameGlob::new(&template.replace("{}", "?*")).is_ok_and(|glob| glob.matches(given))
+    };
+    let costs = given
+        .iter()
+        .zip(&template)
+        .map(|(given, template)| if given == template { Some(0) } else { fills(given, template).then_some(1) });
+    (given.len() == template.len()).then(|| costs.sum())?
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn templates_and_urls_fit() {
+        let cases = [
+            ("/orders/{orderId}", "/orders/{id}", Some(0)),
+            ("orders/:id/", "/orders/{id}", Some(0)),
+            ("https://shop.example/orders/42?full=1", "/orders/{id}", Some(1)),
+            ("/files/7.json", "/files/{id}.json", Some(1)),
+            ("/files/7.xml", "/files/{id}.json", None),
+            ("/orders/{id}", "/orders/new", None),
+            ("/orders", "/orders/{id}", None),
+        ];
+        for (route, path, expected) in cases {
+            assert_eq!(distance(route, path), expected, "{route} on {path}");
+        }
+    }
+
+    #[test]
+    fn filters_are_prefixes_or_globs() {
+        let cases = [
+            ("/order", "/orders/{id}", true),
+            ("/orders/", "/orders-old", false),
+            ("/orders/*", "/orders", true),
+            ("/orders/{x}/pay", "/orders/{id}/pay", true),
+            ("*/pay", "/orders/{id}/pay", true),
+            ("*/pay", "/orders", false),
+            ("/", "/orders", true),
+        ];
+        for (route, path, expected) in cases {
+            assert_eq!(RouteFilter::new(route).unwrap().matches(path), expected, "{route} on {path}");
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! The operations of one spec.
+
+use throughline_core::wording;
+
+use crate::Reader;
+use crate::node::Node;
+use crate::security::{self, Auth, Guard};
+
+const METHODS: [&str; 9] = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
+
+/// What else a path item may hold.
+const PATH_FIELDS: [&str; 5] = ["$ref", "summary", "description", "servers", "parameters"];
+
+#[derive(Clone)]
+pub struct Operation {
+    /// In upper case.
+    pub method: String,
+    pub path: String,
+    pub base_path: Option<String>,
+    /// The spec's title.
+    pub api: Option<String>,
+    /// The spec's main file.
+    pub spec: String,
+    /// The file that the operation is written in.
+    pub file: String,
+    pub line: usize,
+    pub summary: Option<String>,
+    pub deprecated: bool,
+    pub auth: Auth,
+    pub guards: Vec<Guard>,
+    pub(crate) node: Node,
+    /// The path item, and the one that it refers to.
+    pub(crate) path_items: Vec<Node>,
+    pub(crate) top: Node,
+}
+
+pub(crate) fn is_spec(top: &Node) -> bool {
+    let has_paths = || {
+        top.get("paths")
+            .entries()
+            .any(|(path, item)| path.starts_with('/') && METHODS.iter().any(|method| item.get(method).exists()))
+    };
+    version(top).is_some() || has_paths()
+}
+
+fn version(top: &Node) -> Option<String> {
+    top.word("openapi").or_else(|| top.word("swagger"))
+}
+
+pub(crate) fn read(top: &Node, reader: &mut Reader) -> Vec<Operation> {
+    note_oddities(top, reader);
+    let (mut operations, Some(paths)) = (Vec::new(), reader.follow(top.get("paths"))) else { return Vec::new() };
+    for (path, item) in paths
+        .entries()
+        .filter(|(path, _)| !path.starts_with("x-"))
+        .take_while(|_| !reader.cancel.is_cancelled())
+        .collect::<Vec<_>>()
+    {
+        if !path.starts_with('/') {
+            reader.note(&item.file.shown, "invalid", &format!("the path `{path}` does not start with /"));
+        }
+        // A path item may have operations of its own beside its `$ref`.
+        let referred = item.word("$ref").and_then(|_| reader.follow(item.clone()));
+        let path_items: Vec<_> = [item].into_iter().chain(referred).collect();
+        let first_of_path = operations.len();
+        for (method, node) in path_items.iter().flat_map(|item| methods(path, item, reader)).collect::<Vec<_>>() {
+            if operations[first_of_path..].iter().any(|known: &Operation| known.method == method) {
+                continue;
+            }
+            let resolved = reader.follow(node.clone());
+            let (auth, guards) =
+                resolved.as_ref().map_or((Auth::Unknown, Vec::new()), |node| security::of(node, top, reader));
+            let node = resolved.unwrap_or(node);
+            operations.push(Operation {
+                method,
+                path: if path.starts_with('/') { path.to_owned() } else { format!("/{path}") },
+                base_path: base_path([&node].into_iter().chain(&path_items).chain([top]), top),
+                api: top.get("info").prose("title", 80),
+                spec: top.file.shown.clone(),
+                file: node.file.shown.clone(),
+                line: node.line(),
+                summary: node.prose("summary", 120).or_else(|| node.prose("description", 80)),
+                deprecated: node.flag("deprecated"),
+                path_items: path_items.clone(),
+                top: top.clone(),
+                auth,
+                guards,
+                node,
+            });
+        }
+    }
+    operations
+}
+
+fn methods(path: &str, item: &Node, reader: &mut Reader) -> Vec<(String, Node)> {
+    if item.exists() && !item.value().is_object() {
+        reader.note(&item.file.shown, "invalid", &format!("`{path}` is not an object, so it gives no endpoint"));
+    }
+    let mut methods = Vec::new();
+    for (key, node) in item.entries() {
+        match key {
+            "additionalOperations" => {
+                methods.extend(node.entries().map(|(method, node)| (method.to_uppercase(), node)))
+            }
+            "x-amazon-apigateway-any-method" => methods.push(("ANY".into(), node)),
+            _ if METHODS.contains(&key.to_lowercase().as_str()) => methods.push((key.to_uppercase(), node)),
+            _ if PATH_FIELDS.contains(&key) || key.starts_with("x-") => {}
+            _ => reader.note(
+                &item.file.shown,
+                "invalid",
+                &format!("`{key}` under `{path}` is no HTTP method, and was passed over"),
+            ),
+        }
+    }
+    methods
+}
+
+fn note_oddities(top: &Node, reader: &mut Reader) {
+    let file = &top.file.shown;
+    match version(top) {
+        None => reader.note(file, "invalid", "it names no `openapi` or `swagger` version"),
+        Some(version)
+            if ["2.0", "3.0", "3.1", "3.2"].iter().any(|known| version.starts_with(known))
+                || ["2", "3"].contains(&version.as_str()) => {}
+        Some(version) => reader.note(file, "version", &format!("version {version} is not known, and was read as 3.2")),
+    }
+    if top.get("paths").exists() && !top.get("paths").value().is_object() {
+        reader.note(file, "invalid", "`paths` is not an object, so it gives no endpoint");
+    }
+    let webhooks = top.get("webhooks").entries().count();
+    if webhooks > 0 {
+        reader.note(
+            file,
+            "webhooks",
+            &format!("{} left out: the API sends those, and does not serve them", wording::count(webhooks, "webhook")),
+        );
+    }
+    reader.note_foreign_references(&top.file);
+}
+
+/// The path of the first server that the innermost of `scopes` names, or Swagger's `basePath`.
+fn base_path<'a>(mut scopes: impl Iterator<Item = &'a Node>, top: &Node) -> Option<String> {
+    let from_server = |server: Node| {
+        let defaults = server.get("variables");
+        let filled = |url: String, (name, variable): (&str, Node)| match variable.word("default") {
+            Some(default) => url.replace(&format!("{{{name}}}"), &default),
+            None => url,
+        };
+        let url = defaults.entries().fold(server.word("url")?, filled);
+        let url = url.split(['?', '#']).next()?;
+        // A host may be written with no scheme, or be a variable.
+        let names_host = |first: &str| first.len() > 2 && first.contains(['.', ':', '{']) || first == "localhost";
+        Some(match url.split_once("//") {
+            Some((_, from_host)) => from_host.split_once('/')?.1.to_owned(),
+            None if url.split('/').next().is_some_and(names_host) => url.split_once('/')?.1.to_owned(),
+            None => url.trim_start_matches('.').to_owned(),
+        })
+    };
+    let path = match scopes.find_map(|scope| scope.get("servers").items().into_iter().next()) {
+        Some(server) => from_server(server)?,
+        None => top.word("basePath")?,
+    };
+    Some(format!("/{}", path.trim_matches('/'))).filter(|path| path != "/")
+}

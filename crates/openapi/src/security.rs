@@ -1,0 +1,82 @@
+//! Whether a spec says that an operation needs a login.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Reader;
+use crate::node::Node;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Auth {
+    Required,
+    None,
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
+pub struct Guard {
+    /// The security scheme's name.
+    pub name: String,
+    /// Where it is asked for.
+    pub file: String,
+    pub line: usize,
+    /// The scopes or roles that it must grant.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub roles: Vec<String>,
+    /// How it is sent, such as bearer, or apiKey in header X-Key.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scheme: Option<String>,
+    /// Guards with one number are needed together; any one number is enough.
+    pub alternative: usize,
+}
+
+pub(crate) fn of(operation: &Node, top: &Node, reader: &mut Reader) -> (Auth, Vec<Guard>) {
+    let schemes = reader.follow(top.get("components")).map(|components| components.get("securitySchemes"));
+    let schemes = reader.follow(schemes.filter(Node::exists).unwrap_or_else(|| top.get("securityDefinitions")));
+    let Some(security) = [operation, top].into_iter().map(|scope| scope.get("security")).find(Node::exists) else {
+        // A spec with no schemes at all has most likely left logins undescribed.
+        let describes_logins = schemes.is_none_or(|schemes| schemes.entries().next().is_some());
+        return (
+            if describes_logins && operation.value().is_object() { Auth::None } else { Auth::Unknown },
+            Vec::new(),
+        );
+    };
+    let (file, line) = (&security.file.shown, security.line());
+    let alternatives = if security.value().is_array() { security.items() } else { vec![security.clone()] };
+    if !security.value().is_array() || alternatives.iter().any(|alternative| !alternative.value().is_object()) {
+        reader.note(file, "invalid", &format!("`security` at line {line} is not a list of objects"));
+    }
+    let mut guards = Vec::new();
+    for (alternative, requirement) in (1..).zip(&alternatives) {
+        if !requirement.value().is_object() || requirement.get("$ref").exists() {
+            return (Auth::Unknown, Vec::new());
+        }
+        for (name, _) in requirement.entries() {
+            let definition = schemes.as_ref().map(|schemes| schemes.get(name)).filter(Node::exists);
+            if definition.is_none() {
+                reader.note(file, "invalid", &format!("the security scheme `{name}` is used but not defined"));
+            }
+            let scheme = definition.and_then(|definition| describe(&reader.follow(definition)?));
+            guards.push(Guard {
+                name: name.to_owned(),
+                file: file.clone(),
+                line,
+                roles: requirement.words(name),
+                scheme,
+                alternative,
+            });
+        }
+    }
+    let is_optional =
+        guards.is_empty() || alternatives.iter().any(|alternative| alternative.entries().next().is_none());
+    (if is_optional { Auth::None } else { Auth::Required }, guards)
+}
+
+fn describe(scheme: &Node) -> Option<String> {
+    match scheme.word("type")?.as_str() {
+        "http" => scheme.word("scheme").map(|name| name.to_lowercase()),
+        "apiKey" => Some(format!("apiKey in {} {}", scheme.word("in")?, scheme.word("name")?)),
+        other => Some(other.to_owned()),
+    }
+}

@@ -1,0 +1,109 @@
+//! A server's `main`: MCP by default, or one of the standalone subcommands.
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, bail};
+use clap::error::{ContextKind, ContextValue};
+use clap::{Args, Command, FromArgMatches, Subcommand};
+use serde_json::{Map, Value};
+use throughline_core::secrets::PLACEHOLDER;
+
+use crate::launch::{Launch, SharedFlags};
+use crate::service::Service;
+use crate::{Server, log, mcp, reference};
+
+const TOOL_ERROR: u8 = 1;
+const WRONG_COMMAND_LINE: u8 = 2;
+
+/// Parsers of untrusted files recurse, within bounds that need more than the usual 2 MB.
+const CALL_STACK_BYTES: usize = 16 << 20;
+
+#[derive(Subcommand)]
+enum Standalone {
+    /// List the tools and their arguments
+    Tools {
+        /// Print the full reference page, with the JSON shapes
+        #[arg(long)]
+        markdown: bool,
+    },
+    /// Run one tool and print its reply
+    Call {
+        tool: String,
+        #[arg(value_name = "KEY=VALUE")]
+        arguments: Vec<String>,
+    },
+}
+
+pub fn main<S: Server>() -> ExitCode {
+    log::keep_panics_quiet(S::NAME);
+    let flags =
+        SharedFlags::augment_args(S::Flags::augment_args(Command::new(S::NAME))).mut_args(|flag| flag.global(true));
+    let command = Standalone::augment_subcommands(flags)
+        .version(env!("CARGO_PKG_VERSION"))
+        .about(S::ABOUT)
+        .after_help("With no command, the server speaks MCP on stdin and stdout.");
+    let matches = command.try_get_matches().unwrap_or_else(|error| without_credentials(error).exit());
+    run::<S>(&matches).unwrap_or_else(|error| {
+        log::line(&format!("error: {error:#}"));
+        WRONG_COMMAND_LINE.into()
+    })
+}
+
+fn run<S: Server>(matches: &clap::ArgMatches) -> Result<ExitCode> {
+    let launch = Launch::new(S::NAME, SharedFlags::from_arg_matches(matches)?)?;
+    let service = Service::new::<S>(S::Flags::from_arg_matches(matches)?, &launch)?;
+    let runtime =
+        tokio::runtime::Builder::new_current_thread().enable_time().thread_stack_size(CALL_STACK_BYTES).build()?;
+    let outcome = match matches.subcommand().map(|_| Standalone::from_arg_matches(matches)).transpose()? {
+        None => runtime.block_on(mcp::serve_stdio(service)).map_err(|error| format!("{error:#}")),
+        Some(Standalone::Tools { markdown }) => {
+            print(&if markdown { reference::page(&service) } else { reference::summary(&service) })
+        }
+        Some(Standalone::Call { tool, arguments }) => {
+            service.tool(&tool)?;
+            let call = service.call(&tool, pairs(&arguments)?, std::future::pending());
+            runtime.block_on(call).and_then(|reply| print(&reply.text))
+        }
+    };
+    // Work that was told to stop, and the read of stdin, are not waited for.
+    runtime.shutdown_background();
+    Ok(match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(message) => {
+            log::line(&format!("error: {message}"));
+            TOOL_ERROR.into()
+        }
+    })
+}
+
+/// Values stay strings: the tool's schema turns each into what its field takes.
+fn pairs(arguments: &[String]) -> Result<Map<String, Value>> {
+    let mut pairs = Map::new();
+    for (index, argument) in arguments.iter().enumerate() {
+        let (key, value) =
+            argument.split_once('=').with_context(|| format!("argument {} is not KEY=VALUE", index + 1))?;
+        if pairs.insert(key.to_owned(), value.into()).is_some() {
+            bail!("`{key}` is given twice");
+        }
+    }
+    Ok(pairs)
+}
+
+fn print(text: &str) -> Result<(), String> {
+    match writeln!(std::io::stdout().lock(), "{}", text.trim_end_matches('\n')) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(format!("cannot write the reply: {error}")),
+        _ => Ok(()),
+    }
+}
+
+/// Clap quotes a word that it cannot place, which may be a connection string that lost its flag.
+fn without_credentials(mut error: clap::Error) -> clap::Error {
+    for kind in [ContextKind::InvalidArg, ContextKind::InvalidSubcommand, ContextKind::InvalidValue] {
+        if matches!(error.get(kind), Some(ContextValue::String(word)) if word.contains([':', '@', '='])) {
+            error.insert(kind, ContextValue::String(PLACEHOLDER.into()));
+            error.remove(ContextKind::Suggested);
+        }
+    }
+    error
+}

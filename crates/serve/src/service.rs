@@ -1,0 +1,193 @@
+//! Running one call so that nothing it does can end the server.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::{Result, anyhow};
+use serde_json::{Map, Value};
+use throughline_core::tool::{Limits, Offered, Reply};
+use throughline_core::{Cancel, secrets, text, wording};
+
+use crate::{Launch, Server, log};
+
+pub(crate) struct Service {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub instructions: &'static str,
+    pub tools: Vec<Arc<Offered>>,
+    limits: Limits,
+    log_calls: bool,
+}
+
+/// Stops the work however the wait for it ends, a dropped future included.
+struct CancelOnDrop(Cancel);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
+}
+
+impl Service {
+    pub fn new<S: Server>(flags: S::Flags, launch: &Launch) -> Result<Self> {
+        let mut service = Self {
+            name: S::NAME,
+            about: S::ABOUT,
+            instructions: S::INSTRUCTIONS,
+            tools: S::tools(flags, launch)?.into_iter().map(Arc::new).collect(),
+            limits: launch.limits,
+            log_calls: launch.log_calls,
+        };
+        let chosen = launch.tools.iter().map(|name| Ok(service.tool(name.trim())?.name)).collect::<Result<Vec<_>>>()?;
+        service.tools.retain(|tool| chosen.is_empty() || chosen.contains(&tool.name));
+        Ok(service)
+    }
+
+    pub fn tool(&self, name: &str) -> Result<&Arc<Offered>> {
+        self.tools.iter().find(|tool| tool.name == name).ok_or_else(|| {
+            let names: Vec<_> = self.tools.iter().map(|tool| tool.name).collect();
+            let hint = wording::did_you_mean(name, names.iter().copied());
+            anyhow!("{} has no tool `{}`.{hint} Its tools are: {}", self.name, text::clip(name, 60), names.join(", "))
+        })
+    }
+
+    /// The reply, or an error message that is fit to show. `abandoned` ends when the client gives up.
+    pub async fn call(
+        &self,
+        name: &str,
+        arguments: Map<String, Value>,
+        abandoned: impl Future<Output = ()>,
+    ) -> Result<Reply, String> {
+        let started = Instant::now();
+        let (outcome, result) = match self.tool(name) {
+            Ok(tool) => self.supervise(Arc::clone(tool), arguments, abandoned).await,
+            Err(error) => ("error", Err(error)),
+        };
+        let result = result.map_err(|error| {
+            let message = secrets::scrub(&format!("{error:#}")).into_owned();
+            message[..message.floor_char_boundary(self.limits.reply_bytes)].to_owned()
+        });
+        if self.log_calls {
+            let bytes = result.as_ref().map_or_else(String::len, |reply| reply.text.len());
+            let (tool, milliseconds) =
+                (self.tool(name).map_or("unknown", |tool| tool.name), started.elapsed().as_millis());
+            log::line(&format!("{}: tool={tool} time={milliseconds}ms bytes={bytes} outcome={outcome}", self.name));
+        }
+        result
+    }
+
+    async fn supervise(
+        &self,
+        tool: Arc<Offered>,
+        arguments: Map<String, Value>,
+        abandoned: impl Future<Output = ()>,
+    ) -> (&'static str, Result<Reply>) {
+        let (name, limits, stop) = (tool.name, self.limits, CancelOnDrop(Cancel::default()));
+        let cancel = stop.0.clone();
+        let work = tokio::task::spawn_blocking(move || tool.call(arguments, limits, cancel));
+        tokio::select! {
+            done = work => match done {
+                Ok(result) => (if result.is_ok() { "ok" } else { "error" }, result),
+                Err(_) => ("panic", Err(anyhow!("{name} met an internal error, which is a bug in Throughline. Other calls still work"))),
+            },
+            () = tokio::time::sleep(limits.time) => ("timeout", Err(anyhow!(
+                "{name} was stopped at the time limit of {} s. Ask for less, or raise --timeout-seconds", limits.time.as_secs()
+            ))),
+            () = abandoned => ("cancelled", Err(throughline_core::Cancelled.into())),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::future::{pending, ready};
+    use std::sync::mpsc;
+    use std::time::Duration;
+
+    use anyhow::bail;
+    use schemars::JsonSchema;
+    use serde::{Deserialize, Serialize};
+    use throughline_core::tool::{Call, Record, Tool};
+
+    use super::*;
+
+    /// Misbehaves as told, and reports when its work ends.
+    struct Unruly(mpsc::Sender<()>);
+
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    struct Order {
+        act: String,
+    }
+
+    impl Record for Order {
+        fn text(&self) -> String {
+            self.act.clone()
+        }
+    }
+
+    impl Tool for Unruly {
+        const NAME: &str = "unruly";
+        const DESCRIPTION: &str = "";
+        const NARROW: &str = "";
+        type Args = Order;
+        type Output = Order;
+
+        fn run(&self, order: Order, call: &Call) -> Result<Order> {
+            match order.act.as_str() {
+                "panic" => panic!("as told"),
+                "fail" => bail!("cannot reach mysql://shop:violet@db/shop"),
+                "spin" => {
+                    while !call.cancel.is_cancelled() {
+                        std::thread::yield_now();
+                    }
+                    self.0.send(())?;
+                }
+                _ => {}
+            }
+            Ok(order)
+        }
+    }
+
+    fn service(time: Duration) -> (Service, mpsc::Receiver<()>) {
+        let (ended, has_ended) = mpsc::channel();
+        let tools = vec![Arc::new(Offered::record(Unruly(ended)))];
+        let limits = Limits { time, ..Limits::default() };
+        (Service { name: "test", about: "", instructions: "", tools, limits, log_calls: false }, has_ended)
+    }
+
+    fn act(act: &str) -> Map<String, Value> {
+        Map::from_iter([("act".into(), act.into())])
+    }
+
+    const PATIENCE: Duration = Duration::from_secs(60);
+
+    #[tokio::test]
+    async fn a_panic_costs_one_call() {
+        let (service, _) = service(PATIENCE);
+        assert!(service.call("unruly", act("panic"), pending()).await.unwrap_err().contains("internal error"));
+        assert_eq!(service.call("unruly", act("echo"), pending()).await.unwrap().text, "echo");
+    }
+
+    #[tokio::test]
+    async fn a_deadline_ends_the_work() {
+        let (service, has_ended) = service(Duration::from_millis(20));
+        assert!(service.call("unruly", act("spin"), pending()).await.unwrap_err().contains("time limit"));
+        assert_eq!(has_ended.recv_timeout(PATIENCE), Ok(()));
+    }
+
+    #[tokio::test]
+    async fn a_cancellation_ends_the_work() {
+        let (service, has_ended) = service(PATIENCE);
+        assert!(service.call("unruly", act("spin"), ready(())).await.unwrap_err().contains("cancelled"));
+        assert_eq!(has_ended.recv_timeout(PATIENCE), Ok(()));
+    }
+
+    #[tokio::test]
+    async fn the_backstop_covers_replies_and_errors() {
+        let (service, _) = service(PATIENCE);
+        let error = service.call("unruly", act("fail"), pending()).await.unwrap_err();
+        assert_eq!(error, "cannot reach mysql://shop:[redacted]@db/shop");
+        let reply = service.call("unruly", act("redis://:violet@cache"), pending()).await.unwrap();
+        assert_eq!(reply.text, "redis://:[redacted]@cache");
+    }
+}
