@@ -57,6 +57,7 @@ fn yaml() {
             "db: {user: ann, password: «violet», port: 1}",
             "password: &shared «violet»\nother_password: *shared",
             "password: «*violet»",
+            "password: «root» #本地\nsecret: «$ECRET1»",
             "kind: Secret\ndata:\n  dsn: «dmlvbGV0»\ntype: Opaque",
             "properties:\n  password:\n    type: string\nsecurity:\n  - api_key: []",
             "token: ${{ secrets.TOKEN }}\nid-token: write",
@@ -118,6 +119,10 @@ fn literals_in_code() {
             r#"dsn := "root:«p@ss»@tcp(db:3306)/shop""#,
             r#"dsn := "host=db user=ann password=«violet» dbname=shop""#,
             "// password: «hunter2»",
+            r#"Map.of("user", "ann", "password", "«123456»"); password = "«My Pass 12»"; pwd = "«a1%sb2c3d4»";"#,
+            r#"token = "«staging-token-42»""#,
+            r#"password = encoder.encode("«violet»"); password = getString("violet");"#,
+            r#"password: Optional[SecretStr] = "«violet»"; let secret: Cow<str> = "«violet»".into();"#,
         ],
     );
 }
@@ -148,10 +153,15 @@ fn ordinary_code_stays() {
             r#"pem.replace("-----BEGIN PRIVATE KEY-----", "").replace("-----END PRIVATE KEY-----", "");"#,
             r#"get("http://localhost:8080/users/@me"), get("https://example.com:443?mail=a@b.org")"#,
             r#"f"postgres://{user}:{password}@{host}/db", "mysql://%s:%s@tcp(%s)/db""#,
+            r#"{ token: "empty_line" }, { token: "identifier" }, fields = ("password1", "password2")"#,
             r#"class="task-list-item-checkbox-wrapper-element""#,
+            r#"Password for <strong id="reset-user"></strong> <meter password strength="weak">"#,
         ],
     );
-    check("messages_en.properties", &["password=Password\nuser.password.not.match=Wrong password"]);
+    check(
+        "messages_en.properties",
+        &["password=Passwort\npassword.confirm=Wiederhole Passwort\nuser.password.not.match=Wrong password"],
+    );
 }
 
 #[test]
@@ -203,7 +213,10 @@ fn documents_shell_and_logs() {
     );
     check(
         "deploy.sh",
-        &["PASSWORD=«violet» ./run --token «a1b2c3d4» --password \"$PASSWORD\"", "TOKEN=$(cat token.txt)\nPASS=$1"],
+        &[
+            "PASSWORD=«violet» ./run --token «a1b2c3d4» --password \"$PASSWORD\"",
+            "TOKEN=$(cat token.txt)\nPASS=$1\nURL_PASS=$PROTO/x\nSECRET='«$abc»'\nlibsecret: libsecret.o",
+        ],
     );
     check("Dockerfile", &["ENV DB_PASSWORD «violet»\nENV API_KEY=«violet» PORT=80"]);
 }
@@ -218,6 +231,7 @@ fn sql_dumps() {
             "insert into t (name, api_key) values ('it''s', '«violet»');",
             "COPY public.u (id, passwd, name) FROM stdin;\n1\t«violet»\tann\n2\t\\N\tbo\n\\.\nSELECT 1;",
             "CREATE USER a IDENTIFIED BY '«violet»'; ALTER ROLE b PASSWORD '«violet»'; UPDATE u SET password = '«violet»';",
+            "SET PASSWORD = PASSWORD('«violet»'); UPDATE u SET pwd = md5('«123456»');",
             "SELECT password, token FROM u WHERE password = ? AND u.token = t.token;",
         ],
     );

@@ -14,7 +14,11 @@ const REACH: usize = 300;
 
 /// Calls whose first argument names the second.
 const SETTERS: &str = "put putifabsent set setproperty setdefault setitem setenv setstring setheader setattribute add addheader \
-    addproperty append define env getenv get getproperty getordefault fetch config header of default";
+    addproperty append define env getenv get getproperty getordefault fetch config header param of default";
+
+/// Calls whose argument is a password before it is hashed.
+const HASHES: &str =
+    "password md5 md5hex sha1 sha2 sha256 crypt encode hash hashpw hashsync make_password password_hash";
 
 /// Calls whose argument is what the receiver is compared with.
 const COMPARISONS: [&str; 3] = [".equals(", ".equalsIgnoreCase(", ".Equals("];
@@ -60,7 +64,15 @@ pub(super) fn find(text: &str, syntax: Syntax, spans: &mut Spans) {
 
 impl<'a> Site<'a> {
     pub fn mask(&self, value: &'a str, is_config: bool, spans: &mut Spans) -> bool {
-        let secret = secret_part(self.name, value, is_config);
+        let is_something_else = match self.syntax {
+            Syntax::Translations => !is_password_like(value) || value.contains(' '),
+            Syntax::Shell => {
+                value.strip_prefix('$').is_some_and(|name| name.starts_with(char::is_alphabetic))
+                    && !self.after.starts_with("='")
+            }
+            _ => false,
+        };
+        let secret = secret_part(self.name, value, is_config).filter(|_| !is_something_else);
         spans.extend(secret.map(|secret| span_of(self.text, secret)));
         secret.is_some()
     }
@@ -94,7 +106,7 @@ impl<'a> Site<'a> {
         };
         let value = &spaced[operator.len()..];
         match operator {
-            "," if quoted.is_some() && self.is_first_argument_of_setter() => self.literal(value, spans),
+            "," if quoted.is_some() && self.names_next_argument(value) => self.literal(value, spans),
             "," => {}
             ":" if value.starts_with(':') || self.before.trim_end_matches(['"', '\'']).ends_with("? ") => {}
             "=" if self.is_template_binding() => {}
@@ -158,7 +170,7 @@ impl<'a> Site<'a> {
         let is_config = self.syntax.is_config();
         // In code a long value often starts on the next line. In YAML that line is a nested key.
         let value = if is_config { value.trim_start_matches([' ', '\t']) } else { value.trim_start() };
-        let Some(mut literal) = opening_literal(value, is_config) else { return };
+        let Some(mut literal) = opening_literal(inside_hash_call(value), is_config) else { return };
         if self.is_gap_between_strings(&literal) || self.syntax == Syntax::Sql && literal.quote != b'\'' {
             return;
         }
@@ -187,7 +199,7 @@ impl<'a> Site<'a> {
             Some(_) => true,
             None => {
                 literal.quote == outer
-                    && literal.content.starts_with([' ', '+', '.', ',', ')', ';', '%', '>', '}', ']'])
+                    && literal.content.starts_with([' ', '\n', '+', '.', ',', ')', ';', '%', '>', '}', ']'])
             }
         }
     }
@@ -205,7 +217,7 @@ impl<'a> Site<'a> {
             Syntax::Settings | Syntax::Yaml
                 if opens_line() && open_quote(self.before).is_none() && (is_tight || !in_comment()) =>
             {
-                self.mask(setting_value(value), true, spans);
+                self.mask(setting_value(value, self.syntax), true, spans);
             }
             Syntax::Code | Syntax::Sql if is_tight && self.is_in_connection_string() => {
                 self.mask(first_word(value), true, spans);
@@ -225,7 +237,8 @@ impl<'a> Site<'a> {
                 let word = first_word(value);
                 let ends_line =
                     || value[word.len()..].trim_start_matches([' ', '\t']).chars().next().is_none_or(|c| c == '\n');
-                let is_data = syntax.is_config() && (is_tight || open_quote(self.before).is_none() && !in_comment());
+                let is_data = syntax.is_config()
+                    && (is_tight || syntax != Syntax::Shell && open_quote(self.before).is_none() && !in_comment());
                 let is_plain_word =
                     || !is_expression(word) && (is_tight || syntax != Syntax::Code && opens_line() && ends_line());
                 if !value[word.len()..].starts_with('(') && (is_data || is_password_like(word) || is_plain_word()) {
@@ -247,10 +260,17 @@ impl<'a> Site<'a> {
             && in_string_or_markup()
     }
 
-    fn is_first_argument_of_setter(&self) -> bool {
+    /// `put("password", "x")`; in any other call, only where the value has the look of a password.
+    fn names_next_argument(&self, value: &str) -> bool {
         let call = self.before.trim_end_matches(['"', '\'', '`']).trim_end().strip_suffix('(');
-        call.and_then(|call| call.rsplit(|c: char| !c.is_ascii_alphabetic()).next())
-            .is_some_and(|callee| among(callee, SETTERS))
+        let callee = call.and_then(|call| call.rsplit(|c: char| !c.is_ascii_alphabetic()).next());
+        let is_in_call = || self.before.rfind(['(', '[', '{']).is_some_and(|open| self.before[open..].starts_with('('));
+        let has_the_look =
+            |value: &str| looks_random(value, 8) || value.len() >= 6 && value.bytes().all(|byte| byte.is_ascii_digit());
+        callee.is_some_and(|callee| among(callee, SETTERS))
+            || opening_literal(value.trim_start(), false).is_some_and(|next| {
+                has_the_look(next.content) && is_in_call() && secrecy(self.name) == Secrecy::Certain
+            })
     }
 
     /// `:password="form.password"` and `@change-password="save"` hold code.
@@ -265,26 +285,35 @@ fn is_builder_method(method: &str) -> bool {
     words.len() == 1 || words.len() == 2 && among(&words[0], "client app api access secret private signing auth")
 }
 
+/// What follows the bracket in `md5("x")` or `encoder.encode("x")`; any other value as it is.
+fn inside_hash_call(value: &str) -> &str {
+    let length = value.bytes().take(REACH).take_while(|byte| byte.is_ascii_alphanumeric() || b"_.".contains(byte));
+    let (callee, rest) = value.split_at(length.count());
+    let hashes = || among(callee.rsplit('.').next().unwrap_or(callee), HASHES);
+    rest.strip_prefix('(').filter(|_| hashes()).unwrap_or(value)
+}
+
 /// What follows the `=` in ` string = "x"`, `[] = "x"` or `: &'static str = "x"`.
 fn after_type(rest: &str) -> Option<&str> {
     let is_type_byte = |byte: &u8| byte.is_ascii_alphanumeric() || b" \t_&'[]<>?|.:".contains(byte);
     let (annotation, value) = rest.split_at(rest.bytes().take(40).take_while(is_type_byte).count());
-    let annotation = annotation.to_ascii_lowercase();
-    let is_text_type = annotation.contains("str")
-        || annotation.contains("bytes")
-        || annotation.trim_start().starts_with(['[', '?'])
-        || annotation.contains("final");
+    let names_text = super::names::words(annotation).iter().any(|word| among(word, "str string bytes final"));
+    // An unclosed `<` opens a tag, whose attribute the `=` belongs to.
+    let is_text_type = (names_text || annotation.trim_start().starts_with(['[', '?']))
+        && annotation.matches('<').count() == annotation.matches('>').count();
     value.strip_prefix('=').filter(|value| is_text_type && !value.starts_with('='))
 }
 
 /// The rest of a line of settings, less a trailing comment, with any lines that a `\` joins to it.
-pub(super) fn setting_value(value: &str) -> &str {
+pub(super) fn setting_value(value: &str, syntax: Syntax) -> &str {
     let mut end = first_line(value).len();
     while value[..end].ends_with('\\') && end < value.len() {
         end += 1 + first_line(&value[end + 1..]).len();
     }
     let value = &value[..end];
-    let comment = [" # ", "\t#", "  #"].iter().filter_map(|sign| value.find(sign)).min();
+    // In a .properties file a `#` is part of the value, so there it must stand apart.
+    let signs: &[&str] = if syntax == Syntax::Yaml { &[" #", "\t#"] } else { &[" # ", "\t#", "  #"] };
+    let comment = signs.iter().filter_map(|sign| value.find(sign)).min();
     value[..comment.unwrap_or(end)].trim()
 }
 

@@ -69,7 +69,7 @@ fn column_default(site: &Site, spans: &mut Spans) {
 
 /// The scalar after a YAML key: on its line, in a `|` or `>` block, or alone on the next line.
 pub(super) fn yaml_value<'a>(site: &Site<'a>, value: &'a str, spans: &mut Spans) {
-    let mut own_line = setting_value(value);
+    let mut own_line = setting_value(value, Syntax::Yaml);
     while own_line.starts_with('&') || own_line.starts_with("!!") {
         let Some((_, rest)) = own_line.split_once(' ') else { break };
         own_line = rest.trim_start();

@@ -19,6 +19,8 @@ pub(super) enum Syntax {
     PasswordFile,
     /// A file that is one secret and nothing else.
     Secret,
+    /// Labels in some language, where `password=Passwort` is no secret.
+    Translations,
     /// Documents, logs and anything unknown, where code and settings may be quoted.
     Prose,
 }
@@ -54,7 +56,7 @@ impl Syntax {
             _ => Self::Prose,
         };
         match syntax {
-            Self::Settings | Self::Yaml | Self::Json if holds_translations(path, name) => Self::Prose,
+            Self::Settings | Self::Yaml | Self::Json if holds_translations(path, name) => Self::Translations,
             syntax => syntax,
         }
     }
@@ -65,7 +67,6 @@ impl Syntax {
     }
 }
 
-/// In such a file `password=Password` is a label.
 fn holds_translations(path: &str, name: &str) -> bool {
     name.starts_with("messages")
         || path.split('/').any(|folder| among(folder, "i18n locale locales lang langs translations"))

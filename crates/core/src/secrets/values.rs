@@ -4,7 +4,7 @@ use super::names::{Secrecy, secrecy, words};
 use super::{PLACEHOLDER, among};
 
 const KEYWORDS: &str = "true false null nil none undefined yes no on off required optional include omit same-origin inherit read write \
-    string str text bearer basic";
+    string str text bearer basic identifier operator constant variable function whitespace punctuation";
 
 /// The part of `value` to mask, if any. In config (`is_config`), fewer kinds of value are let through.
 pub(super) fn secret_part<'a>(name: &str, value: &'a str, is_config: bool) -> Option<&'a str> {
@@ -19,7 +19,12 @@ pub(super) fn secret_part<'a>(name: &str, value: &'a str, is_config: bool) -> Op
     }
     let is_secret = match secrecy {
         Secrecy::Certain if is_config => !is_version_range(bare),
-        Secrecy::Certain => bare.len() > 1 && !is_prose(bare) && !repeats_name(name, bare) && !is_template(bare),
+        Secrecy::Certain => {
+            bare.len() > 1
+                && !is_prose(bare)
+                && !repeats_name(name, bare)
+                && (!is_template(bare) || looks_random(bare, 8))
+        }
         Secrecy::Likely if is_config => bare.len() >= 4 && !is_prose(bare) && !is_version(bare),
         Secrecy::Likely => looks_random(bare, 8) || is_opaque_word(name, bare),
         _ => looks_random(bare, 16),
@@ -48,13 +53,19 @@ pub(super) fn is_placeholder(value: &str) -> bool {
         ("`", "`"),
     ];
     let is_name = |name: &str| {
-        let is_capitals = name.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_');
-        let is_words = name.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_.-:".contains(&byte));
-        is_capitals || is_words && (name.len() <= 2 || secrecy(name) > Secrecy::No)
+        let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.-:".contains(&byte));
+        let has_digit = name.contains(|c: char| c.is_ascii_digit());
+        let is_capitals = !name.contains(char::is_lowercase) && (!has_digit || name.contains('_'));
+        is_plain && (name.len() <= 2 || is_capitals || secrecy(name) > Secrecy::No && !looks_random(name, 0))
+    };
+    let wraps_name = |(open, close): &(&str, &str)| {
+        let inside = value.strip_prefix(open).and_then(|rest| rest.strip_suffix(close));
+        inside.is_some_and(|inside| open.len() > 1 || !looks_random(inside, 8))
     };
     value == PLACEHOLDER
         || value.chars().all(|c| "*?.…-_~ \\[]{}=:;,&|>".contains(c))
-        || WRAPPERS.iter().any(|(open, close)| value.starts_with(open) && value.ends_with(close))
+        || value.starts_with("$(") && value.contains(' ')
+        || WRAPPERS.iter().any(wraps_name)
         || value.strip_prefix(['$', '%', '@', ':']).is_some_and(|name| is_name(name.trim_end_matches(['%', '@'])))
 }
 
@@ -89,7 +100,7 @@ fn is_prose(value: &str) -> bool {
         value.starts_with(char::is_uppercase) || value.ends_with(['.', ':', '?']) || value.contains(['|', '(']);
     let speaks_of_passwords =
         || value.split_whitespace().any(|word| among(word, "password token required must invalid enter"));
-    value.contains(' ') && (is_sentence || speaks_of_passwords())
+    value.contains(' ') && (is_sentence && !has_digit || speaks_of_passwords())
 }
 
 /// `PASSWORD = "password"` and `resetPassword: 'RESET_PASSWORD'` name a field or an action.
@@ -101,12 +112,14 @@ fn repeats_name(name: &str, value: &str) -> bool {
     is_identifier && !could_be_lazy_password && value_words.ends_with(&name_words)
 }
 
-/// A long word that does not speak of what the name speaks of, as `Admin-Token` does.
+/// A long word that is not plainly a name, as `Admin-Token` and `empty_line` are.
 fn is_opaque_word(name: &str, value: &str) -> bool {
     let lower = value.to_ascii_lowercase();
+    let is_a_name =
+        || lower.contains('_') || words(name).iter().any(|word| word.len() > 2 && lower.contains(word.as_str()));
     value.len() >= 8
         && value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_!@#$+=".contains(&byte))
-        && !words(name).iter().any(|word| word.len() > 2 && lower.contains(word.as_str()))
+        && (value.contains(|c: char| c.is_ascii_digit()) || !is_a_name())
 }
 
 /// One unbroken run in which letters and digits keep alternating, as they do not in names.
