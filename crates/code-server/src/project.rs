@@ -22,8 +22,9 @@ impl Project {
         Root::open(&self.root)
     }
 
-    pub fn repo(&self, cancel: &Cancel) -> Result<Repo> {
-        Repo::open(self.root()?, cancel)
+    /// The repository that holds `path`.
+    pub fn repo(&self, path: &str, cancel: &Cancel) -> Result<Repo> {
+        Repo::open(self.root()?, path, cancel)
     }
 }
 

@@ -3,14 +3,16 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::text;
 use crate::tool::{arguments, schema};
+use crate::{secrets, text, wording};
 
 pub const MIN_REPLY_BYTES: usize = 1024;
+
+const SERVERS: [&str; 3] = ["code-server", "db-server", "doc-server"];
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -49,9 +51,15 @@ impl Config {
             let value = serde_json::from_str(&text::decode(&bytes).0).context("it is not valid JSON")?;
             let value = arguments::conform(value, &schema::portable::<Self>(), "setting")?;
             let folder = std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default();
-            Ok(Self { folder, ..serde_json::from_value(value)? })
+            let config = Self { folder, ..serde_json::from_value(value)? };
+            // A misspelt name would leave that server offering every tool.
+            if let Some(name) = config.tools.keys().find(|name| !SERVERS.contains(&name.as_str())) {
+                let hint = wording::did_you_mean(name, SERVERS);
+                bail!("`tools` names no server `{name}`.{hint} The servers are: {}", SERVERS.join(", "));
+            }
+            Ok(config)
         };
-        read().with_context(|| format!("cannot use the config file {}", path.display()))
+        read().with_context(|| format!("cannot use the config file {}", secrets::unless_login(&path.to_string_lossy())))
     }
 }
 

@@ -46,17 +46,6 @@ impl Target {
     }
 }
 
-/// A path as a message may give it. One that is missing may be a mistyped connection string.
-pub fn file_for_message(path: &Path) -> String {
-    let text = path.to_string_lossy();
-    let after_drive = text.get(2..).unwrap_or_default();
-    if after_drive.contains([':', '@', '=', ';']) || text.starts_with(':') {
-        "that was named".into()
-    } else {
-        text.into_owned()
-    }
-}
-
 impl Address {
     fn parse(scheme: &str, rest: &str) -> Option<Self> {
         let rest = rest.strip_prefix("//")?;

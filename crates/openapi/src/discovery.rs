@@ -41,7 +41,6 @@ pub(crate) fn discover(root: &Root, cache: &SpecCache, cancel: &Cancel) -> Resul
         }
     }
     let notes = [
-        walked.unreadable_note(),
         Note::naming("ignored", "not looked in, because of .gitignore", &walked.ignored).filter(|_| specs.is_empty()),
         Note::naming("vendored", "specs of dependencies, not read unless --spec names them", &vendored),
         Note::naming(
@@ -50,7 +49,7 @@ pub(crate) fn discover(root: &Root, cache: &SpecCache, cancel: &Cancel) -> Resul
             &other_formats,
         ),
     ];
-    Ok((specs, notes.into_iter().flatten().collect()))
+    Ok((specs, walked.gaps().chain(notes.into_iter().flatten()).collect()))
 }
 
 fn sort_of(entry: &Entry) -> io::Result<Sort> {

@@ -47,7 +47,8 @@ impl Service {
         self.tools.iter().find(|tool| tool.name == name).ok_or_else(|| {
             let names: Vec<_> = self.tools.iter().map(|tool| tool.name).collect();
             let hint = wording::did_you_mean(name, names.iter().copied());
-            anyhow!("{} has no tool `{}`.{hint} Its tools are: {}", self.name, text::clip(name, 60), names.join(", "))
+            let name = text::clip(secrets::unless_login(name), 60);
+            anyhow!("{} has no tool `{name}`.{hint} Its tools are: {}", self.name, names.join(", "))
         })
     }
 

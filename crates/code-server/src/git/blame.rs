@@ -14,7 +14,7 @@ use throughline_core::{Note, text};
 
 use super::Repo;
 use super::commits::{NewestFirst, Node};
-use super::lines::{self, Edit, with_plain_line_feeds};
+use super::lines::{self, Edit, StandIns, Text, with_plain_line_feeds};
 use super::repo::ids_in;
 use super::trees::{FOLDER, FileVersion, REGULAR, SUBMODULE, Source, Trail};
 
@@ -46,7 +46,7 @@ struct Version {
     node: Node,
     file: FileVersion,
     trail: Trail,
-    content: Option<Vec<u8>>,
+    text: Option<Text>,
     suspects: Vec<Suspect>,
 }
 
@@ -54,6 +54,7 @@ struct Walk<'a> {
     repo: &'a Repo,
     queue: NewestFirst<(Oid, Vec<u8>)>,
     waiting: HashMap<(Oid, Vec<u8>), Version>,
+    stand_ins: StandIns,
 }
 
 impl Blamed {
@@ -82,7 +83,8 @@ impl Repo {
 
     pub fn blame(&self, blamed: Blamed, lines: Range<usize>) -> Result<Vec<Run>> {
         let suspects = lines.clone().map(|line| Suspect { here: line, asked: line }).collect();
-        let mut walk = Walk { repo: self, queue: NewestFirst::new(), waiting: HashMap::new() };
+        let mut walk =
+            Walk { repo: self, queue: NewestFirst::new(), waiting: HashMap::new(), stand_ins: StandIns::default() };
         match blamed.commit {
             Some(commit) => {
                 let version = walk.version_of(self.node(commit)?, &blamed.file.path, None)?;
@@ -129,9 +131,10 @@ impl Walk<'_> {
             return Ok(());
         }
         // Git may have changed the line ends or the encoding on checkout, so the texts are compared.
-        let on_disk = text::decode(&blamed.content).0;
-        for mut parent in parents {
-            let edits = lines::edits(text::decode(parent.content(self.repo)?).0.as_bytes(), on_disk.as_bytes())?;
+        let decoded = |content: &[u8]| text::decode(content).0.into_owned().into_bytes();
+        let on_disk = self.stand_ins.text(decoded(&blamed.content));
+        for parent in parents {
+            let edits = lines::edits(&self.stand_ins.text(decoded(&self.repo.content(&parent.file)?)), &on_disk)?;
             self.hand_over(parent, take_unchanged(&mut suspects, &edits));
         }
         Ok(())
@@ -155,7 +158,7 @@ impl Walk<'_> {
                 };
                 match found {
                     Some(mut parent) if parent.file.id == version.file.id => {
-                        parent.content = version.content;
+                        parent.text = version.text;
                         self.hand_over(parent, suspects);
                         return Ok(Vec::new());
                     }
@@ -167,7 +170,7 @@ impl Walk<'_> {
         for mut parent in parents.into_iter().flatten() {
             if !suspects.is_empty() && !compared.contains(&parent.file.id) {
                 compared.push(parent.file.id);
-                let edits = lines::edits(parent.content(self.repo)?, version.content(self.repo)?)?;
+                let edits = lines::edits(self.text_of(&mut parent)?, self.text_of(&mut version)?)?;
                 self.hand_over(parent, take_unchanged(&mut suspects, &edits));
             }
         }
@@ -177,7 +180,7 @@ impl Walk<'_> {
     fn version_of(&self, node: Node, path: &[u8], known: Option<&Trail>) -> Result<Option<Version>> {
         let trail = self.repo.trail(node.tree, path, known)?;
         let entry = trail.end().filter(|entry| ![FOLDER, SUBMODULE].contains(&entry.mode));
-        Ok(entry.map(|entry| Version { node, file: entry.at(path), trail, content: None, suspects: Vec::new() }))
+        Ok(entry.map(|entry| Version { node, file: entry.at(path), trail, text: None, suspects: Vec::new() }))
     }
 
     fn renamed_version(&self, parent: Node, child: &Version) -> Result<Option<Version>> {
@@ -185,6 +188,14 @@ impl Walk<'_> {
             Some(former) => self.version_of(parent, &former.path, None),
             None => Ok(None),
         }
+    }
+
+    fn text_of<'v>(&mut self, version: &'v mut Version) -> Result<&'v Text> {
+        let text = match version.text.take() {
+            Some(text) => text,
+            None => self.stand_ins.text(with_plain_line_feeds(self.repo.content(&version.file)?)),
+        };
+        Ok(version.text.insert(text))
     }
 
     fn hand_over(&mut self, version: Version, suspects: Vec<Suspect>) {
@@ -202,16 +213,6 @@ impl Walk<'_> {
                 free.insert(Version { suspects, ..version });
             }
         }
-    }
-}
-
-impl Version {
-    fn content(&mut self, repo: &Repo) -> Result<&[u8]> {
-        let content = match self.content.take() {
-            Some(content) => content,
-            None => with_plain_line_feeds(repo.content(&self.file)?),
-        };
-        Ok(self.content.insert(content))
     }
 }
 

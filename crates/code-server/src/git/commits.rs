@@ -10,7 +10,7 @@ use jiff::tz::Offset;
 use throughline_core::files::Checkout;
 use throughline_core::{secrets, text};
 
-use super::Repo;
+use super::{Repo, objects};
 
 pub(super) struct Node {
     pub id: Oid,
@@ -32,10 +32,13 @@ pub struct Authors(Mailmap);
 
 impl Repo {
     pub(super) fn node(&self, id: Oid) -> Result<Node> {
-        self.cancel.check()?;
-        let commit = self.commit(id)?;
-        let parents = if self.shallow.contains(&id) { Vec::new() } else { commit.parent_ids().collect() };
-        Ok(Node { id, tree: commit.tree_id(), parents, time: commit.time().seconds() })
+        let mut node = self.read_object(id, "a commit", |bytes| objects::commit_node(id, bytes))?;
+        if self.shallow.contains(&id) {
+            node.parents.clear();
+        } else if let Some(parents) = self.grafts.get(&id) {
+            node.parents.clone_from(parents);
+        }
+        Ok(node)
     }
 
     pub fn authors(&self) -> Result<Authors> {

@@ -19,15 +19,66 @@ pub(super) fn diff_options(context: u32) -> DiffOptions {
     options
 }
 
-pub(super) fn edits(old: &[u8], new: &[u8]) -> Result<Vec<Edit>> {
-    let tail = shared_tail(old, new);
-    let patch = Patch::from_buffers(
-        &old[..old.len() - tail],
-        None,
-        &new[..new.len() - tail],
-        None,
-        Some(&mut diff_options(0)),
-    )?;
+/// Gives each distinct line a stand-in of a few bytes: its indentation and a number.
+///
+/// The diff looks only at which lines are equal, blank or indented, so it treats the stand-ins as it
+/// would the lines. It is much quicker on them, since libgit2 takes the SHA-1 of all that it is given.
+#[derive(Default)]
+pub(super) struct StandIns(foldhash::HashMap<Box<[u8]>, Box<[u8]>>);
+
+/// A file's content, ready to be compared.
+pub(super) struct Text {
+    content: Vec<u8>,
+    stand_ins: Vec<u8>,
+}
+
+impl StandIns {
+    pub fn text(&mut self, content: Vec<u8>) -> Text {
+        let (mut stand_ins, mut start) = (Vec::with_capacity(content.len() / 4), 0);
+        let unfinished = content.last().is_some_and(|last| *last != b'\n').then_some(content.len());
+        for end in memchr::memchr_iter(b'\n', &content).map(|line_feed| line_feed + 1).chain(unfinished) {
+            let line = &content[std::mem::replace(&mut start, end)..end];
+            match self.0.get(line) {
+                Some(known) => stand_ins.extend_from_slice(known),
+                None => {
+                    let new = stand_in(line, self.0.len());
+                    stand_ins.extend_from_slice(self.0.entry(line.into()).or_insert(new));
+                }
+            }
+        }
+        Text { content, stand_ins }
+    }
+}
+
+fn stand_in(line: &[u8], mut number: usize) -> Box<[u8]> {
+    let indent = line.iter().take_while(|byte| matches!(byte, b' ' | b'\t'..=b'\r')).count();
+    // A blank line stands for itself. Any other gets digits that no whitespace can be taken for.
+    let mut stand_in = line[..indent].to_vec();
+    if indent < line.len() {
+        if stand_in.iter().all(|byte| *byte == b' ') {
+            stand_in = [b"\t".repeat(indent / 8), b" ".repeat(indent % 8)].concat();
+        }
+        loop {
+            stand_in.push(b'!' + (number % 90) as u8);
+            number /= 90;
+            if number == 0 {
+                break;
+            }
+        }
+        stand_in.push(b'\n');
+    }
+    stand_in.into()
+}
+
+/// Both texts must come from one [`StandIns`].
+pub(super) fn edits(old: &Text, new: &Text) -> Result<Vec<Edit>> {
+    let tail = &old.content[old.content.len() - shared_tail(&old.content, &new.content)..];
+    // Equal lines have equal stand-ins, so the tail's are as long in both.
+    let tail_lines = memchr::memchr_iter(b'\n', tail).count() + usize::from(!tail.is_empty() && !tail.ends_with(b"\n"));
+    let dropped: usize =
+        old.stand_ins.split_inclusive(|byte| *byte == b'\n').rev().take(tail_lines).map(<[u8]>::len).sum();
+    let [old, new] = [old, new].map(|text| &text.stand_ins[..text.stand_ins.len() - dropped]);
+    let patch = Patch::from_buffers(old, None, new, None, Some(&mut diff_options(0)))?;
     // A hunk with no lines on one side names the line before it there.
     let range = |start: u32, length: u32| {
         let first = (start - u32::from(length > 0)) as usize;

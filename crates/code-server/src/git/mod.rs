@@ -8,6 +8,7 @@ mod commits;
 mod diff;
 mod lines;
 mod log;
+mod objects;
 mod open;
 mod patch;
 mod renames;

@@ -5,16 +5,17 @@ use std::sync::Once;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use git2::{ErrorCode, Repository, RepositoryOpenFlags};
-use throughline_core::Root;
+
 use throughline_core::files::Checkout;
 
 /// Extensions that libgit2 does not know, and that do not change how objects or refs are read.
 const HARMLESS_EXTENSIONS: [&str; 3] = ["partialclone", "preciousobjects", "relativeworktrees"];
 
-pub(super) fn open(root: &Root) -> Result<(Checkout, Repository)> {
+/// The repository whose work tree holds `folder`.
+pub(super) fn open(folder: &Path) -> Result<(Checkout, Repository)> {
     configure_libgit2();
-    let checkout = Checkout::around(root.path()).context(
-        "the root is not in a git repository, so there is no history. search_code and get_file_content still work",
+    let checkout = Checkout::around(folder).context(
+        "the root is not in a git repository, so there is no history. If it holds repositories, give a `path` in one",
     )?;
     let unreadable = if checkout.uses_sha256() {
         Some("uses SHA-256 object ids")
@@ -58,8 +59,7 @@ fn owns_work_tree(checkout: &Checkout, repository: &Repository) -> bool {
         return ["objects", "objects/pack", "refs", "packed-refs"].into_iter().all(stays_inside);
     }
     if git_dir == common_dir {
-        return checkout.setting("worktree").is_some()
-            || Checkout::read_metadata(git_dir, "config.worktree").is_some_and(|config| config.contains("worktree ="));
+        return checkout.setting("worktree").is_some();
     }
     let back_link = Checkout::read_metadata(git_dir, "gitdir");
     git_dir.starts_with(common_dir) && back_link.is_some_and(|link| is(&git_dir.join(link.trim()), &top.join(".git")))
@@ -70,6 +70,8 @@ fn configure_libgit2() {
     ONCE.call_once(|| {
         // Git does not hash each object again as it reads it, either.
         git2::opts::strict_hash_verification(false);
+        // A walk meets each object about once, so the cache would only cost time and memory.
+        git2::opts::enable_caching(false);
         // SAFETY: this changes libgit2's global state, which no other thread uses until `ONCE` is done.
         #[expect(unsafe_code)]
         let _ = unsafe { git2::opts::set_extensions(&HARMLESS_EXTENSIONS) };

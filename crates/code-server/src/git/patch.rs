@@ -10,7 +10,7 @@ use throughline_core::text::{self, LINE_LIMIT};
 
 use super::Repo;
 use super::lines::diff_options;
-use super::trees::{Change, FileVersion};
+use super::trees::{Change, FileVersion, Source};
 
 #[derive(Clone, Default)]
 pub struct Comparison {
@@ -39,6 +39,9 @@ impl Repo {
             None => Ok(Default::default()),
         };
         let ((old_path, old), (new_path, new)) = (read(&change.old)?, read(&change.new)?);
+        // Git converts line ends on checkout, so only two stored versions can show that they changed.
+        let are_both_stored = both.is_some_and(|(_, new)| new.source == Source::Objects);
+        let line_ends_changed = are_both_stored && old.contains(&b'\r') != new.contains(&b'\r');
         let Some((old, new)) = Document::decode(&old_path, &old).zip(Document::decode(&new_path, &new)) else {
             return Ok(Comparison { is_binary: true, remark, ..Comparison::default() });
         };
@@ -48,6 +51,9 @@ impl Repo {
                 ..Comparison::default()
             });
         }
+        let saved_otherwise = line_ends_changed
+            || both.is_some() && !old.raw().is_ascii() && !new.raw().is_ascii() && old.encoding() != new.encoding();
+        let remark = remark.or(saved_otherwise.then(|| "the line ends or the encoding changed too".into()));
         let mut options = diff_options(context.unwrap_or(3));
         let patch = Patch::from_buffers(old.raw().as_bytes(), None, new.raw().as_bytes(), None, Some(&mut options))?;
         let (_, added, removed) = patch.line_stats()?;

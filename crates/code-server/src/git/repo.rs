@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use git2::{ErrorCode, Oid, Repository};
-use throughline_core::files::{Checkout, FILE_LIMIT, below, join};
+use throughline_core::files::{Checkout, FILE_LIMIT, Kind, below, join};
 use throughline_core::{Cancel, Note, Root, wording};
 
 use super::trees::{FileVersion, Source};
@@ -17,8 +17,12 @@ pub struct Repo {
     pub(super) cancel: Cancel,
     /// The path from the top of the work tree to the root.
     prefix: String,
+    /// The path from the root to the top of the work tree, for a repository inside the root.
+    nested_at: String,
     /// The commits whose parents a shallow clone lacks.
     pub(super) shallow: HashSet<Oid>,
+    /// The parents that `info/grafts` gives commits in place of their own.
+    pub(super) grafts: HashMap<Oid, Vec<Oid>>,
     /// What `git replace` has put in the place of an object. libgit2 does not apply these.
     replacements: HashMap<Oid, Oid>,
 }
@@ -36,9 +40,17 @@ impl std::fmt::Display for Missing {
 impl std::error::Error for Missing {}
 
 impl Repo {
-    pub fn open(root: Root, cancel: &Cancel) -> Result<Self> {
-        let (checkout, git) = open::open(&root)?;
+    /// The innermost repository that holds `path`: the root's own, or one inside it such as a submodule.
+    pub fn open(root: Root, path: &str, cancel: &Cancel) -> Result<Self> {
+        let nested_at = nested_top(&root, &root.relative(path)?);
+        let (checkout, git) = open::open(&root.path().join(&nested_at))?;
         let shallow = ids_in(&Checkout::read_metadata(&checkout.common_dir, "shallow").unwrap_or_default()).collect();
+        let grafts = Checkout::read_metadata(&checkout.common_dir, "info/grafts").unwrap_or_default();
+        let grafts = grafts.lines().filter(|line| !line.starts_with('#')).filter_map(|line| {
+            let mut ids = ids_in(line);
+            Some((ids.next()?, ids.collect()))
+        });
+        let grafts = grafts.collect();
         let has_replacements = checkout.common_dir.join("refs/replace").exists()
             || Checkout::read_metadata(&checkout.common_dir, "packed-refs")
                 .is_some_and(|refs| refs.contains(" refs/replace/"));
@@ -51,28 +63,36 @@ impl Repo {
         }
         Ok(Self {
             prefix: checkout.prefix_of(&root),
+            nested_at,
             root,
             git,
             checkout,
             cancel: cancel.clone(),
             shallow,
+            grafts,
             replacements,
         })
     }
 
     /// The repository's path for one that a caller gave. It need not exist any more.
     pub fn path_of(&self, given: &str) -> Result<Vec<u8>> {
-        Ok(join(&self.prefix, &self.root.relative(given)?).into_bytes())
+        let path = self.root.relative(given)?;
+        Ok(join(&self.prefix, below(&path, &self.nested_at).unwrap_or(&path)).into_bytes())
     }
 
     /// A repository's path as replies give it, from the root.
     pub fn shown_path(&self, path: &[u8]) -> String {
         let path = String::from_utf8_lossy(path);
-        below(&path, &self.prefix).unwrap_or(&path).to_owned()
+        join(&self.nested_at, below(&path, &self.prefix).unwrap_or(&path))
     }
 
     pub fn is_under_root(&self, path: &[u8]) -> bool {
         below(&String::from_utf8_lossy(path), &self.prefix).is_some()
+    }
+
+    pub fn nested_note(&self) -> Option<Note> {
+        let message = "a repository of its own: to use its commits in another call, give a `path` in it";
+        (!self.nested_at.is_empty()).then(|| Note::about(&self.nested_at, "nested_repository", message))
     }
 
     pub fn shallow_note(&self) -> Option<Note> {
@@ -101,7 +121,7 @@ impl Repo {
                     what(),
                     wording::size(size as u64)
                 );
-                Ok(self.git.find_blob(id).map_err(|error| self.unreadable(error, id, &what()))?.content().to_vec())
+                self.read_object(file.id, &what(), |bytes| Some(bytes.to_vec()))
             }
             _ if file.is_link() => Ok(self.root.link_target(&path)?.into_bytes()),
             _ => self.root.read(&path),
@@ -112,8 +132,12 @@ impl Repo {
         self.git.find_commit(self.in_place_of(id)).map_err(|error| self.unreadable(error, id, "a commit"))
     }
 
-    pub(super) fn tree(&self, id: Oid) -> Result<git2::Tree<'_>> {
-        self.git.find_tree(self.in_place_of(id)).map_err(|error| self.unreadable(error, id, "a folder's listing"))
+    /// What `parse` makes of an object's stored bytes. `what` names the object in an error.
+    pub(super) fn read_object<T>(&self, id: Oid, what: &str, parse: impl FnOnce(&[u8]) -> Option<T>) -> Result<T> {
+        self.cancel.check()?;
+        let objects = self.git.odb()?;
+        let object = objects.read(self.in_place_of(id)).map_err(|error| self.unreadable(error, id, what))?;
+        parse(object.data()).with_context(|| format!("{what} (object {id}) is malformed; git fsck tells more"))
     }
 
     pub(super) fn has_replacements(&self) -> bool {
@@ -139,7 +163,14 @@ impl Repo {
     }
 }
 
-/// The object ids in one of git's files, one a line.
+/// The last folder on the way to `path` that has a `.git`; empty where none has. No link is followed.
+fn nested_top(root: &Root, path: &str) -> String {
+    let folders = path.match_indices('/').map(|(end, _)| &path[..end]).chain([path]);
+    let real = folders.take_while(|folder| matches!(root.status(folder), Some((Kind::Directory, _))));
+    real.filter(|folder| root.status(&join(folder, ".git")).is_some()).last().unwrap_or_default().to_owned()
+}
+
+/// The object ids in one of git's files.
 pub(super) fn ids_in(text: &str) -> impl Iterator<Item = Oid> {
-    text.lines().filter_map(|line| line.trim().parse().ok())
+    text.split_whitespace().filter_map(|word| word.parse().ok())
 }

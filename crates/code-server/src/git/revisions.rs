@@ -29,6 +29,11 @@ impl Repo {
             !revision.starts_with('-'),
             "`{revision}` is not a revision; git's options are not taken. Give a commit, branch or tag"
         );
+        // A match would tell, letter by letter, what is masked in a message.
+        ensure!(
+            !revision.contains(":/") && !revision.contains("^{/"),
+            "a revision cannot search commit messages. Give a commit, branch or tag; get_git_log lists commits"
+        );
         // libgit2 would follow the parents that `git replace` hides, so those steps are taken here.
         if let Some(step) = revision.rfind(['~', '^']).filter(|_| self.has_replacements())
             && let Some(number) =

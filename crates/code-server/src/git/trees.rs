@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Result, bail, ensure};
 use git2::Oid;
 
+use super::objects::tree_entries;
 use super::{Repo, short_id};
 
 pub(super) const FOLDER: u32 = 0o040000;
@@ -12,6 +13,8 @@ pub(super) const REGULAR: u32 = 0o100644;
 pub(super) const EXECUTABLE: u32 = 0o100755;
 pub(super) const LINK: u32 = 0o120000;
 pub(super) const SUBMODULE: u32 = 0o160000;
+
+const TREE: &str = "a folder's listing";
 
 /// Git's own bound on the nesting of folders.
 const DEEPEST: usize = 2048;
@@ -99,13 +102,22 @@ impl Repo {
                 steps.extend(&known.steps[depth + 1..]);
                 return Ok(Trail { steps, is_complete: known.is_complete });
             }
-            let folder = (steps[depth].mode == FOLDER).then(|| self.tree(steps[depth].id)).transpose()?;
-            match folder.as_ref().and_then(|folder| folder.get_name_bytes(name)) {
-                Some(entry) => steps.push(TreeEntry { id: entry.id(), mode: entry.filemode() as u32 }),
+            let inside = (steps[depth].mode == FOLDER).then(|| self.tree_entry(steps[depth].id, name)).transpose()?;
+            match inside.flatten() {
+                Some(entry) => steps.push(entry),
                 None => return Ok(Trail { steps, is_complete: false }),
             }
         }
         Ok(Trail { steps, is_complete: true })
+    }
+
+    fn tree_entry(&self, tree: Oid, name: &[u8]) -> Result<Option<TreeEntry>> {
+        self.read_object(tree, TREE, |bytes| {
+            match tree_entries(bytes).find(|entry| entry.as_ref().is_none_or(|entry| entry.name == name)) {
+                Some(entry) => entry?.parse().map(Some),
+                None => Some(None),
+            }
+        })
     }
 
     pub(super) fn entry_at(&self, commit: Option<Oid>, path: &[u8]) -> Result<Option<TreeEntry>> {
@@ -151,10 +163,13 @@ impl Repo {
             }
             let mut inside: BTreeMap<Vec<u8>, [Option<TreeEntry>; 2]> = BTreeMap::new();
             for (side, folder) in folders.into_iter().enumerate().filter_map(|(side, folder)| Some((side, folder?))) {
-                for entry in &self.tree(folder.id)? {
-                    inside.entry(entry.name_bytes().to_vec()).or_default()[side] =
-                        Some(TreeEntry { id: entry.id(), mode: entry.filemode() as u32 });
-                }
+                self.read_object(folder.id, TREE, |bytes| {
+                    tree_entries(bytes).try_for_each(|entry| {
+                        let entry = entry?;
+                        inside.entry(entry.name.to_vec()).or_default()[side] = Some(entry.parse()?);
+                        Some(())
+                    })
+                })?;
             }
             let differing = inside.into_iter().filter(|(_, sides)| sides[0] != sides[1]);
             pending.extend(differing.map(|(name, sides)| {

@@ -60,7 +60,7 @@ impl Repo {
             }
         }
         if on_disk {
-            for file in self.untracked(scope, &sides, &mut unreadable)? {
+            for file in self.untracked(scope, &sides, &mut unreadable, notes)? {
                 sides.insert(file.path.clone(), Change { old: None, new: Some(file) });
             }
         }
@@ -135,21 +135,22 @@ impl Repo {
         scope: &[u8],
         tracked: &BTreeMap<Vec<u8>, Change>,
         unreadable: &mut Vec<String>,
+        notes: &mut Vec<Note>,
     ) -> Result<Vec<FileVersion>> {
         let start = self.shown_path(scope);
         if self.root.status(&start).is_none() {
             return Ok(Vec::new());
         }
         let walked = self.root.walk(&start, &self.cancel).run(|entry| Some((entry.path().to_owned(), entry.kind())))?;
-        let (mut files, mut other_repository) = (Vec::new(), None::<String>);
+        let (mut files, mut other_repositories) = (Vec::new(), Vec::<String>::new());
         for (shown, kind) in walked.items {
             let path = self.path_of(&shown)?;
             let is_submodule =
                 || tracked.get(&path).and_then(|change| change.new.as_ref()).is_some_and(|file| file.mode == SUBMODULE);
             match kind {
-                _ if other_repository.as_ref().is_some_and(|folder| below(&shown, folder).is_some()) => {}
+                _ if other_repositories.last().is_some_and(|folder| below(&shown, folder).is_some()) => {}
                 Kind::Directory if is_submodule() || self.root.status(&format!("{shown}/.git")).is_some() => {
-                    other_repository = Some(shown)
+                    other_repositories.push(shown)
                 }
                 Kind::File | Kind::Symlink if !tracked.contains_key(&path) => {
                     let Some((_, stamp)) = self.root.status(&shown) else { continue };
@@ -171,6 +172,11 @@ impl Repo {
             }
         }
         unreadable.extend(walked.unreadable);
+        notes.extend(Note::naming(
+            "nested_repository",
+            "repositories of their own, not compared (name one as `path`)",
+            &other_repositories,
+        ));
         Ok(files)
     }
 }

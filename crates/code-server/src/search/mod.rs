@@ -88,7 +88,7 @@ impl Search {
             };
             Ok(Some((entry.path().to_owned(), stamp, self.query.matches_path(entry.path()), content)))
         })?;
-        let (unreadable, ignored) = (walked.unreadable_note(), walked.ignored_note());
+        let (gaps, ignored) = (walked.gaps(), walked.ignored_note());
         let (mut scan, mut binary, mut not_files) = (Scan::default(), Vec::new(), Vec::new());
         for (path, stamp, name_matches, content) in walked.items {
             scan.stamp ^= stamp;
@@ -105,7 +105,7 @@ impl Search {
         scan.files.sort_by_key(|file| file.generated);
         let binary = Note::naming("binary", "binary, so not searched", &binary);
         let not_files = Note::naming("not_followed", "links and special files, not searched", &not_files);
-        scan.notes = [unreadable, ignored, binary, not_files].into_iter().flatten().collect();
+        scan.notes = gaps.chain(ignored).chain(binary).chain(not_files).collect();
         Ok(scan)
     }
 

@@ -111,7 +111,7 @@ impl GetFileContent {
     /// The file's path, its bytes (of a binary file, perhaps only the first) and its size.
     fn read(&self, args: &Args, call: &Call) -> Result<(String, Vec<u8>, u64)> {
         if let Some(revision) = &args.revision {
-            let repo = self.0.repo(&call.cancel)?;
+            let repo = self.0.repo(&args.file_path, &call.cancel)?;
             let file = repo.file_at(repo.commit_named(revision)?, &args.file_path)?;
             let bytes = repo.content(&file)?;
             let size = bytes.len() as u64;

@@ -61,13 +61,14 @@ impl Tool for GetGitBlame {
     type Args = Args;
     type Output = Blame;
 
-    fn run(&self, args: Args, call: &Call) -> Result<Blame> {
-        let repo = self.0.repo(&call.cancel)?;
+    fn run(&self, mut args: Args, call: &Call) -> Result<Blame> {
+        if args.revision.is_none() {
+            args.file_path = locate_file(&self.0.root()?, &args.file_path, &call.cancel)?;
+        }
+        let repo = self.0.repo(&args.file_path, &call.cancel)?;
         let basis = basis(&repo, &args)?;
-        let blamed = match &args.revision {
-            Some(revision) => repo.to_blame(&args.file_path, Some(repo.commit_named(revision)?))?,
-            None => repo.to_blame(&locate_file(&repo.root, &args.file_path, &call.cancel)?, None)?,
-        };
+        let commit = args.revision.as_deref().map(|revision| repo.commit_named(revision)).transpose()?;
+        let blamed = repo.to_blame(&args.file_path, commit)?;
         let lines = line_range(args.start_line, args.end_line, blamed.line_count())?;
         let runs = repo.blame(blamed, lines)?;
         let (authors, mut commits) = (repo.authors()?, HashMap::new());
@@ -79,7 +80,7 @@ impl Tool for GetGitBlame {
         if repo.head()?.is_none() {
             call.note(Note::new("no_commits", "the repository has no commits yet"));
         }
-        call.notes([repo.shallow_note(), repo.ignored_revisions_note()].into_iter().flatten());
+        call.notes([repo.nested_note(), repo.shallow_note(), repo.ignored_revisions_note()].into_iter().flatten());
         Ok(Blame { project: self.0.clone(), args, basis, runs, commits })
     }
 }
@@ -88,9 +89,7 @@ impl Tool for GetGitBlame {
 fn basis(repo: &Repo, args: &Args) -> Result<u64> {
     Ok(match &args.revision {
         Some(revision) => digest(&repo.commit_named(revision)?),
-        None => {
-            digest(&(repo.head()?, repo.root.resolve(&args.file_path)?.and_then(|file| repo.root.status(&file.path))))
-        }
+        None => digest(&(repo.head()?, repo.root.status(&args.file_path))),
     })
 }
 
@@ -122,7 +121,10 @@ impl Listing for Blame {
     }
 
     fn is_current(&self, call: &Call) -> bool {
-        self.project.repo(&call.cancel).and_then(|repo| basis(&repo, &self.args)).is_ok_and(|basis| basis == self.basis)
+        self.project
+            .repo(&self.args.file_path, &call.cancel)
+            .and_then(|repo| basis(&repo, &self.args))
+            .is_ok_and(|basis| basis == self.basis)
     }
 
     /// A commit is described where it first appears, and only named after that.

@@ -79,6 +79,7 @@ pub struct Sides {
 
 pub struct Diff {
     project: Project,
+    path: String,
     sides: Sides,
     changes: Vec<Change>,
     /// One for each change, with no patch yet.
@@ -99,7 +100,8 @@ impl Tool for GetGitDiff {
     type Output = Diff;
 
     fn run(&self, args: Args, call: &Call) -> Result<Diff> {
-        let repo = self.0.repo(&call.cancel)?;
+        let path = args.path.as_deref().unwrap_or_default();
+        let repo = self.0.repo(path, &call.cancel)?;
         let staged = args.staged.unwrap_or(false);
         let (old, new) = match &args.commit {
             Some(commit) => {
@@ -111,7 +113,7 @@ impl Tool for GetGitDiff {
             }
             None => repo.sides(args.from.as_deref(), args.to.as_deref(), staged)?,
         };
-        let (path, mut notes) = (args.path.as_deref().unwrap_or_default(), Vec::new());
+        let mut notes = Vec::from_iter(repo.nested_note());
         let changes = repo.changes(old, new, &repo.path_of(path)?, &mut notes)?;
         if changes.is_empty() && repo.root.resolve(path).is_ok_and(|found| found.is_none()) {
             notes.push(Note::new("no_such_path", format!("`{path}` is not on disk; check `path`")));
@@ -129,7 +131,15 @@ impl Tool for GetGitDiff {
         };
         let context = (args.stat_only != Some(true)).then(|| args.context.unwrap_or(3));
         let sides = Sides { from: old.as_ref().map(Oid::to_string), to };
-        Ok(Diff { project: self.0.clone(), sides, changes, files, context, patch_line: args.patch_line.unwrap_or(1) })
+        Ok(Diff {
+            project: self.0.clone(),
+            path: path.into(),
+            sides,
+            changes,
+            files,
+            context,
+            patch_line: args.patch_line.unwrap_or(1),
+        })
     }
 }
 
@@ -247,7 +257,7 @@ impl Listing for Diff {
     }
 
     fn items(&self, range: Range<usize>, call: &Call) -> Result<Vec<FileDiff>> {
-        let repo = self.project.repo(&call.cancel)?;
+        let repo = self.project.repo(&self.path, &call.cancel)?;
         range.map(|index| self.with_patch(&repo, index, call)).collect()
     }
 

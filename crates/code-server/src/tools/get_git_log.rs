@@ -47,6 +47,7 @@ pub struct Commit {
 
 pub struct History {
     project: Project,
+    path: String,
     commits: Vec<Oid>,
     is_complete: bool,
     ends: Vec<Oid>,
@@ -62,8 +63,8 @@ impl Tool for GetGitLog {
     type Output = History;
 
     fn run(&self, args: Args, call: &Call) -> Result<History> {
-        let repo = self.0.repo(&call.cancel)?;
         let path = args.path.as_deref().unwrap_or_default();
+        let repo = self.0.repo(path, &call.cancel)?;
         let log = repo.log(&LogQuery {
             revision: args.revision.as_deref(),
             path: repo.path_of(path)?,
@@ -85,8 +86,14 @@ impl Tool for GetGitLog {
             );
             call.note(Note::new("renamed", message));
         }
-        call.notes(repo.shallow_note());
-        Ok(History { project: self.0.clone(), commits: log.commits, is_complete: log.is_complete, ends: log.ends })
+        call.notes(repo.nested_note().into_iter().chain(repo.shallow_note()));
+        Ok(History {
+            project: self.0.clone(),
+            path: path.into(),
+            commits: log.commits,
+            is_complete: log.is_complete,
+            ends: log.ends,
+        })
     }
 }
 
@@ -121,7 +128,7 @@ impl Listing for History {
     }
 
     fn items(&self, range: Range<usize>, call: &Call) -> Result<Vec<Commit>> {
-        let repo = self.project.repo(&call.cancel)?;
+        let repo = self.project.repo(&self.path, &call.cancel)?;
         let authors = repo.authors()?;
         let commit = |id: &Oid| {
             let CommitInfo { author, date, summary } = repo.commit_info(*id, &authors)?;

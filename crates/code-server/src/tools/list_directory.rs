@@ -65,7 +65,7 @@ impl Tool for ListDirectory {
             let size = (entry.kind() == Kind::File).then(|| entry.stamp()).transpose()?.map(|stamp| stamp.size);
             Ok(Some(Item { path: entry.path().to_owned(), kind: entry.kind(), size }))
         })?;
-        call.notes([walked.unreadable_note(), walked.ignored_note()].into_iter().flatten());
+        call.notes(walked.gaps().chain(walked.ignored_note()));
         // Java's src/main/java/com/... would otherwise take a call a level.
         let is_at_edge =
             |item: &&Item| below(&item.path, &start).is_some_and(|inside| inside.split('/').count() == depth);

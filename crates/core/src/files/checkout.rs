@@ -54,9 +54,15 @@ impl Checkout {
 
     /// The value of a key of the repository's own config whose name no other section uses.
     pub fn setting(&self, key: &str) -> Option<String> {
-        let config = Self::read_metadata(&self.common_dir, "config")?;
-        let mut settings = config.lines().filter_map(|line| line.split_once('='));
+        let files =
+            [Self::read_metadata(&self.common_dir, "config"), Self::read_metadata(&self.git_dir, "config.worktree")];
+        let mut settings =
+            files.iter().flatten().flat_map(|config| config.lines()).filter_map(|line| line.split_once('='));
         settings.rfind(|(name, _)| name.trim().eq_ignore_ascii_case(key)).map(|(_, value)| value.trim().to_owned())
+    }
+
+    pub fn is_sparse(&self) -> bool {
+        self.setting("sparsecheckout").is_some_and(|setting| setting == "true")
     }
 
     pub fn uses_sha256(&self) -> bool {

@@ -9,7 +9,7 @@ use cap_std::fs::{Dir, File, FileType, OpenOptions};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Stamp, file_name, folder_of, is_git_folder};
+use super::{Stamp, Walked, file_name, folder_of, is_git_folder};
 use crate::{Cancel, text, wording};
 
 /// The largest file that is read at all. A file is held whole, since secrets are found in the whole.
@@ -112,14 +112,17 @@ impl Root {
         let wanted = self.relative(given)?.replace('\\', "/");
         let (folder, name) = (folder_of(&wanted), file_name(&wanted));
         let related = |path: &str| file_name(path).eq_ignore_ascii_case(name) || folder_of(path) == folder;
-        let paths = self.walk("", cancel).run(|entry| related(entry.path()).then(|| entry.path().to_owned()))?.items;
+        let Walked { items: paths, is_sparse, .. } =
+            self.walk("", cancel).run(|entry| related(entry.path()).then(|| entry.path().to_owned()))?;
         let namesakes: Vec<_> = paths.iter().filter(|path| file_name(path).eq_ignore_ascii_case(name)).collect();
         let hint = match wording::nearest(name, paths.iter().map(|path| file_name(path))) {
             _ if !namesakes.is_empty() => format!("Did you mean {}?", wording::first_few(&namesakes, 5)),
             Some(sibling) => format!("Did you mean {}?", super::join(folder, sibling)),
             None => "Paths are relative to the root; list_directory and search_code find them.".into(),
         };
-        bail!("`{given}` does not exist. {hint}")
+        let sparse =
+            if is_sparse { " This is a sparse checkout: revision=HEAD reads a file that is not on disk." } else { "" };
+        bail!("`{given}` does not exist. {hint}{sparse}")
     }
 
     /// Opens a regular file by the path that [`Self::resolve`] or a walk gave.

@@ -40,6 +40,8 @@ pub struct Walked<T> {
     pub ignored: Vec<String>,
     /// Each path with the reason.
     pub unreadable: Vec<String>,
+    /// True where git keeps some files off the disk.
+    pub is_sparse: bool,
 }
 
 impl Root {
@@ -68,8 +70,12 @@ impl Entry {
 }
 
 impl<T> Walked<T> {
-    pub fn unreadable_note(&self) -> Option<Note> {
-        Note::naming("unreadable", "could not be read", &self.unreadable)
+    /// Notes on what the walk should have seen and could not.
+    pub fn gaps(&self) -> impl Iterator<Item = Note> + use<T> {
+        let sparse = self
+            .is_sparse
+            .then(|| Note::new("sparse", "this is a sparse checkout: files that are not on disk are left out"));
+        Note::naming("unreadable", "could not be read", &self.unreadable).into_iter().chain(sparse)
     }
 
     pub fn ignored_note(&self) -> Option<Note> {
@@ -93,6 +99,7 @@ impl Walk<'_> {
     pub fn try_run<T: Send>(self, visit: impl Fn(&Entry) -> io::Result<Option<T>> + Sync) -> Result<Walked<T>> {
         let checkout = Checkout::around(self.root.path());
         let prefix = checkout.as_ref().map(|checkout| checkout.prefix_of(self.root)).unwrap_or_default();
+        let is_sparse = checkout.as_ref().is_some_and(Checkout::is_sparse);
         let rules = match checkout {
             Some(checkout) => {
                 let top = Root::open(&checkout.top)?;
@@ -121,7 +128,7 @@ impl Walk<'_> {
         // With `/` lowest, a folder's content follows it directly.
         let order = |byte| if byte == b'/' { 0 } else { byte };
         found.sort_by_cached_key(|(path, _)| path.bytes().map(order).collect::<Vec<_>>());
-        let mut walked = Walked { items: Vec::new(), ignored: Vec::new(), unreadable: Vec::new() };
+        let mut walked = Walked { items: Vec::new(), ignored: Vec::new(), unreadable: Vec::new(), is_sparse };
         for (path, outcome) in found {
             match outcome {
                 Outcome::Item(item) => walked.items.push(item),

@@ -102,6 +102,13 @@ pub fn scrub(text: &str) -> Cow<'_, str> {
     replace(text, spans)
 }
 
+/// A name or path that the user gave, as an error may quote it. One that cannot be placed may be a
+/// connection string that lost its flag or is mistyped.
+pub fn unless_login(given: &str) -> &str {
+    let after_drive = given.get(1..).and_then(|rest| rest.strip_prefix(":\\")).unwrap_or(given);
+    if after_drive.contains([':', '@', '=', ';']) { PLACEHOLDER } else { given }
+}
+
 fn replace(text: &str, spans: Spans) -> Cow<'_, str> {
     Masked::new(text, spans).map_or(Cow::Borrowed(text), |masked| Cow::Owned(masked.text))
 }

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use serde_json::{Map, Value};
 
 use super::schema::{choices, is_required, properties};
-use crate::{text, wording};
+use crate::{secrets, text, wording};
 
 /// `value` in the types and the field order of `schema`. It takes `"5"` for 5, `"true"` for true, a
 /// number for a string, one item for a list, and null or `""` for an optional field left out.
@@ -110,7 +110,7 @@ fn describe(value: &Value) -> String {
     match value {
         Value::Array(_) => "an array".into(),
         Value::Object(_) => "an object".into(),
-        Value::String(text) if text.len() > 20 || text.contains([':', '@']) => "that string".into(),
+        Value::String(text) if text.len() > 20 || secrets::unless_login(text) != text => "that string".into(),
         short => short.to_string(),
     }
 }

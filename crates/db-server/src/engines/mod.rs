@@ -24,8 +24,8 @@ pub struct Request<'a> {
     pub schema: Option<&'a str>,
     /// A name or a glob, perhaps with its schema.
     pub table: Option<&'a str>,
-    /// Whether that table's row estimate is needed.
-    pub estimate_rows: bool,
+    /// Whether that table's row estimate, and what refers to it, are needed.
+    pub in_detail: bool,
 }
 
 pub struct Catalog {

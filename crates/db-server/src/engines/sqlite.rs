@@ -89,8 +89,7 @@ async fn read_catalog(connection: &mut SqliteConnection, request: &Request<'_>) 
         }
     }
     let mut row_estimates = HashMap::new();
-    let counted =
-        request.table.filter(|_| request.estimate_rows).and_then(|name| by_lower_case.get(&name.to_lowercase()));
+    let counted = request.table.filter(|_| request.in_detail).and_then(|name| by_lower_case.get(&name.to_lowercase()));
     if let Some(table) = counted.filter(|table| table.kind == TableKind::Table) {
         row_estimates.extend(count_rows(connection, &table.name).await.map(|rows| ((None, table.name.clone()), rows)));
     }

@@ -10,9 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{ConnectOptions, SqliteConnection};
-use throughline_core::Cancel;
-
-use crate::target::file_for_message;
+use throughline_core::{Cancel, secrets};
 
 const MAGIC: &[u8] = b"SQLite format 3\0";
 /// The header's byte that is 2 in WAL mode.
@@ -42,7 +40,8 @@ impl SqliteFile {
     /// Closing any handle to the file drops the locks that this process has on it, so no connection
     /// may be open meanwhile.
     pub fn inspect(given: &Path) -> Result<Self> {
-        let name = file_for_message(given);
+        let written = given.to_string_lossy();
+        let name = secrets::unless_login(&written);
         let path = given.canonicalize().with_context(|| {
             format!(
                 "--database takes a postgres:// or mysql:// URL or a SQLite file, and the file {name} cannot be opened"

@@ -65,7 +65,7 @@ impl Tool for DescribeTable {
 
     fn run(&self, args: Args, call: &Call) -> Result<Description> {
         let wanted = unquoted(&args.table);
-        let request = Request { table: Some(&wanted), schema: None, estimate_rows: true };
+        let request = Request { table: Some(&wanted), schema: None, in_detail: true };
         let catalog = self.0.catalog(&request, call)?;
         let matching = select(&catalog, &request)?;
         // As in SQL, a bare name means the default schema's table.

@@ -52,7 +52,7 @@ impl Tool for GetDbSchema {
 
     fn run(&self, args: Args, call: &Call) -> Result<Tables> {
         let (table, schema) = (args.table.as_deref().map(unquoted), args.schema.as_deref().map(unquoted));
-        let request = Request { table: table.as_deref(), schema: schema.as_deref(), estimate_rows: false };
+        let request = Request { table: table.as_deref(), schema: schema.as_deref(), in_detail: false };
         let catalog = self.0.catalog(&request, call)?;
         let mut tables = select(&catalog, &request)?;
         if let Some(wanted) = request.table.filter(|_| tables.is_empty()) {

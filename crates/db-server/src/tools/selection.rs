@@ -9,7 +9,7 @@ use crate::engines::{Catalog, Request};
 
 /// A name less the quotes that SQL would want around it.
 pub fn unquoted(name: &str) -> String {
-    name.trim().replace(['"', '`'], "")
+    name.trim().split('.').map(|part| part.trim_matches(['"', '`'])).collect::<Vec<_>>().join(".")
 }
 
 /// Letter case decides only between names that differ in nothing else.
