@@ -1,0 +1,32 @@
+# List the recipes
+default:
+    @just --list --unsorted
+
+# Build the three servers into target/release
+build:
+    cargo build --release
+
+# Build the servers, and have each answer about the sample shop
+demo:
+    cargo run --release --bin demo
+
+# Run the tests, or those whose name holds FILTER
+test *FILTER:
+    cargo test {{ FILTER }}
+
+# Check formatting and lints
+lint:
+    cargo fmt --all --check
+    cargo clippy --workspace --all-targets -- -D warnings
+
+# Write the reference pages in docs/tools from the tools' own types
+docs:
+    THROUGHLINE_UPDATE=1 cargo test the_reference_pages_are_current
+
+# Measure the servers beside ripgrep, git and Node on a git checkout
+bench CHECKOUT=".":
+    cargo run --release --bin bench -- {{ quote(CHECKOUT) }}
+
+# Write the sample shop's database from its schema and seed
+shop-db:
+    THROUGHLINE_UPDATE=1 cargo test its_database_is_its_schema_and_seed
