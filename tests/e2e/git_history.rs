@@ -100,6 +100,36 @@ fn blame_follows_a_rename_that_is_only_staged() {
 }
 
 #[test]
+fn a_rename_near_the_threshold_is_judged_as_git_judges_it() {
+    let lines = |word: &str, range: std::ops::Range<usize>| -> String {
+        range.map(|n| format!("{word} {:08x}\n", n * 7919)).collect()
+    };
+    // Under half of the lines stay in each; git's score still passes a half for the first.
+    for (kept, is_renamed) in [(1995, true), (1900, false)] {
+        let Some(repository) = Repository::with(&[("old.txt", &lines("first", 0..4000))]) else { return };
+        repository.git("mv old.txt new.txt");
+        repository.write("new.txt", lines("first", 0..kept) + &lines("other", kept..4000));
+        repository.commit("Move and rewrite");
+        let mut code = repository.serve("code-server");
+        repository.assert_history_matches(&mut code, "", "new.txt");
+        assert_eq!(
+            code.text("get_git_diff", json!({"commit": "HEAD", "stat_only": true})).contains("renamed"),
+            is_renamed
+        );
+    }
+}
+
+#[test]
+fn a_link_is_blamed_as_a_file_of_its_own() {
+    let Some(repository) = Repository::with(&[("notes/v2.txt", "one\ntwo\n")]) else { return };
+    repository.link("latest", "notes/v2.txt");
+    repository.commit("Link");
+    let mut code = repository.serve("code-server");
+    repository.assert_history_matches(&mut code, "", "latest");
+    assert_has(&code.text("get_git_blame", json!({"file_path": "latest"})), &["the lines are in notes/v2.txt"]);
+}
+
+#[test]
 fn a_log_can_be_narrowed() {
     let Some(repository) = Repository::with(&[("src/old.txt", "one\ntwo\n")]) else { return };
     repository.git("tag v1");

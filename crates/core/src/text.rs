@@ -19,6 +19,11 @@ pub fn is_binary(bytes: &[u8]) -> bool {
     !is_utf16(bytes) && memchr::memchr(0, &bytes[..bytes.len().min(BINARY_PROBE)]).is_some()
 }
 
+/// True where a carriage return alone ends each line. Among line feeds it ends none, as in git.
+pub fn ends_lines_with_cr(bytes: &[u8]) -> bool {
+    memchr::memchr(b'\n', bytes).is_none() && memchr::memchr(b'\r', bytes).is_some() && !is_binary(bytes)
+}
+
 /// Text with `\n` line ends and no byte order mark, and the name of the encoding that it came from.
 pub fn decode(bytes: &[u8]) -> (Cow<'_, str>, &'static str) {
     // The detector gives the same verdict on valid UTF-8, a hundred times slower.
@@ -31,7 +36,8 @@ pub fn decode(bytes: &[u8]) -> (Cow<'_, str>, &'static str) {
         detector.guess(Some(b"cn"), Utf8Detection::Allow)
     };
     let (text, encoding, _) = guess.decode(bytes);
-    let text = if text.contains('\r') { Cow::Owned(text.replace("\r\n", "\n")) } else { text };
+    let line_end = if ends_lines_with_cr(bytes) { "\r" } else { "\r\n" };
+    let text = if text.contains('\r') { Cow::Owned(text.replace(line_end, "\n")) } else { text };
     (text, encoding.name())
 }
 

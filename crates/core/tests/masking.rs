@@ -49,6 +49,7 @@ fn yaml() {
             "password: «123456» # local\nport: 1",
             "redis:\n  password: # none\n  port: 6379",
             "password: '«it''s»'",
+            "a: 1\nuser: ann\rpassword: «violet garden»\rport: 1",
             "secret: |\n  «one»\n  «two»\nnext: 1",
             "secret:\n  «violet»\nnext: 1",
             "token:\n  header: Authorization\n  secret: «abcdefghij»\n  expireTime: 30",
@@ -75,6 +76,7 @@ fn json_and_xml() {
             r#"{"password": "«a\"b»", "user": "ann", "pwd": «123456», "token_type": "bearer"}"#,
             r#"{"jsonwebtoken": "^9.0.0", "js-tokens": "4.0.0", "passport": "1.0.0"}"#,
             r#"{"name": "API_KEY", "value": "«violet»"}"#,
+            r#"{"secret_columns": "hide"}"#,
             r#"{"raw": "{\"password\": \"«violet»\"}"}"#,
         ],
     );

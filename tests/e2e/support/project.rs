@@ -67,5 +67,5 @@ pub fn saved_forms(text: &str) -> Vec<(&'static str, Vec<u8>)> {
             ("UTF-8", text.into()),
         ]
     };
-    [text.to_owned(), text.replace('\n', "\r\n")].into_iter().flat_map(forms).collect()
+    [text.to_owned(), text.replace('\n', "\r\n"), text.replace('\n', "\r")].into_iter().flat_map(forms).collect()
 }

@@ -9,14 +9,14 @@ use std::ops::Range;
 
 use anyhow::{Result, ensure};
 use git2::{ObjectType, Oid};
-use throughline_core::files::Checkout;
+use throughline_core::files::{Checkout, Kind};
 use throughline_core::{Note, text};
 
 use super::Repo;
 use super::commits::{NewestFirst, Node};
 use super::lines::{self, Edit, StandIns, Text, with_plain_line_feeds};
 use super::repo::ids_in;
-use super::trees::{FOLDER, FileVersion, REGULAR, SUBMODULE, Source, Trail};
+use super::trees::{FOLDER, FileVersion, LINK, REGULAR, SUBMODULE, Source, Trail};
 
 /// Neighbouring lines with one commit, counted from 0. The commit is None for uncommitted lines.
 #[derive(Hash)]
@@ -68,7 +68,10 @@ impl Repo {
     pub fn to_blame(&self, given: &str, commit: Option<Oid>) -> Result<Blamed> {
         let mut file = match commit {
             Some(commit) => self.file_at(commit, given)?,
-            None => FileVersion { path: self.path_of(given)?, id: Oid::ZERO_SHA1, mode: REGULAR, source: Source::Disk },
+            None => {
+                let mode = if matches!(self.root.status(given), Some((Kind::Symlink, _))) { LINK } else { REGULAR };
+                FileVersion { path: self.path_of(given)?, id: Oid::ZERO_SHA1, mode, source: Source::Disk }
+            }
         };
         let content = self.content(&file)?;
         ensure!(

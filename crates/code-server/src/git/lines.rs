@@ -99,7 +99,8 @@ fn shared_tail(old: &[u8], new: &[u8]) -> usize {
     memchr::memchr(b'\n', &old[old.len() - equal..]).map_or(0, |line_end| equal - line_end - 1)
 }
 
-/// A file's bytes in a form whose line feeds are its line ends. Only UTF-16 needs a change.
+/// A file's bytes in a form whose line feeds are its line ends.
 pub(super) fn with_plain_line_feeds(bytes: Vec<u8>) -> Vec<u8> {
-    if text::is_utf16(&bytes) { text::decode(&bytes).0.into_owned().into_bytes() } else { bytes }
+    let needs_decoding = text::is_utf16(&bytes) || text::ends_lines_with_cr(&bytes);
+    if needs_decoding { text::decode(&bytes).0.into_owned().into_bytes() } else { bytes }
 }

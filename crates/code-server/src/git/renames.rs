@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use anyhow::Result;
 use git2::Oid;
-use throughline_core::{digest, text};
+use throughline_core::text;
 
 use super::Repo;
 use super::lines::with_plain_line_feeds;
@@ -23,13 +23,13 @@ const MOST_PAIRS: usize = 1_000_000;
 /// How many bytes a file has in each distinct piece: a line, or 64 bytes of a longer one.
 struct Pieces {
     size: usize,
-    bytes_by_piece: Vec<(u64, usize)>,
+    bytes_by_piece: Vec<(u32, usize)>,
 }
 
 impl Pieces {
     fn of(content: &[u8]) -> Self {
         let is_text = !text::is_binary(content);
-        let mut bytes_by_piece: BTreeMap<u64, usize> = BTreeMap::new();
+        let mut bytes_by_piece: BTreeMap<u32, usize> = BTreeMap::new();
         let mut plain = Vec::new();
         for line in content.split_inclusive(|byte| *byte == b'\n') {
             plain.clear();
@@ -37,7 +37,7 @@ impl Pieces {
                 Some(body) => plain.extend(body.iter().chain(b"\n")),
                 None => plain.extend(line),
             }
-            plain.chunks(64).for_each(|piece: &[u8]| *bytes_by_piece.entry(digest(piece)).or_default() += piece.len());
+            plain.chunks(64).for_each(|piece: &[u8]| *bytes_by_piece.entry(bucket(piece)).or_default() += piece.len());
         }
         Self { size: content.len(), bytes_by_piece: bytes_by_piece.into_iter().collect() }
     }
@@ -54,6 +54,18 @@ impl Pieces {
         });
         shared.sum::<usize>() * IDENTICAL / larger
     }
+}
+
+/// The bucket that git counts a piece in. Unlike pieces that share one pass for equal there, which
+/// lifts a large file's score by a percent or so, and so decides a rename near the threshold.
+fn bucket(piece: &[u8]) -> u32 {
+    const BUCKETS: u32 = 107_927;
+    let halves = |state: u64| ((state >> 32) as u32, state as u32);
+    let (high, low) = halves(piece.iter().fold(0, |state: u64, byte| {
+        let (high, low) = halves(state.rotate_left(7));
+        u64::from(high) << 32 | u64::from(low.wrapping_add((*byte).into()))
+    }));
+    high.wrapping_mul(97).wrapping_add(low) % BUCKETS
 }
 
 /// Finds, for added files, the removed file that each came from.

@@ -8,9 +8,10 @@ use anyhow::Result;
 use git2::Oid;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use throughline_core::files::{Kind, file_name, folder_of, join};
 use throughline_core::text::printable;
 use throughline_core::tool::{Call, Listing, NoSummary, Page, Tool};
-use throughline_core::{Note, digest};
+use throughline_core::{Note, Root, digest};
 
 use crate::git::{CommitInfo, Repo, Run, short_id};
 use crate::project::{Project, line_range, locate_file};
@@ -63,7 +64,7 @@ impl Tool for GetGitBlame {
 
     fn run(&self, mut args: Args, call: &Call) -> Result<Blame> {
         if args.revision.is_none() {
-            args.file_path = locate_file(&self.0.root()?, &args.file_path, &call.cancel)?;
+            args.file_path = path_on_disk(&self.0.root()?, &args.file_path, call)?;
         }
         let repo = self.0.repo(&args.file_path, &call.cancel)?;
         let basis = basis(&repo, &args)?;
@@ -83,6 +84,17 @@ impl Tool for GetGitBlame {
         call.notes([repo.nested_note(), repo.shallow_note(), repo.ignored_revisions_note()].into_iter().flatten());
         Ok(Blame { project: self.0.clone(), args, basis, runs, commits })
     }
+}
+
+/// The path to blame. As in git, a link is a file of its own.
+fn path_on_disk(root: &Root, given: &str, call: &Call) -> Result<String> {
+    let (target, written) = (locate_file(root, given, &call.cancel)?, root.relative(given)?);
+    let path = join(&root.locate(folder_of(&written), &call.cancel)?.path, file_name(&written));
+    if !matches!(root.status(&path), Some((Kind::Symlink, _))) {
+        return Ok(target);
+    }
+    call.note(Note::about(&path, "link", format!("this is the blame of a link; the lines are in {target}")));
+    Ok(path)
 }
 
 /// A digest of what a blame starts from: the commit, and the file on disk.

@@ -114,6 +114,10 @@ fn replace(text: &str, spans: Spans) -> Cow<'_, str> {
 }
 
 fn find_all(text: &str, syntax: Syntax) -> Spans {
+    // Readers of settings end a line at a stray carriage return too. The offsets stay the same.
+    if text.contains('\r') {
+        return find_all(&text.replace('\r', "\n"), syntax);
+    }
     let mut spans = Spans::new();
     shapes::find(text, &mut spans);
     private_keys::find(text, &mut spans);

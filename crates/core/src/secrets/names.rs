@@ -66,7 +66,7 @@ const VOCABULARY: &[(Role, &str)] = &[
          strength policy rule rules regex regexp pattern format algorithm algo alg method scheme version at on time timestamp date \
          ts expire expires expired expiry expiration ttl timeout age lifetime duration interval validity seconds minutes hours days \
          changed change updated update created modified used enabled enable disabled required flag status state valid invalid url uri \
-         endpoint path file filename dir location header head prefix suffix param parameter field column attribute property input form \
+         endpoint path file filename dir location header head prefix suffix param parameter field column columns attribute property input form \
          placeholder hint tip tips question message msg error errors err failed failures attempts retry retries encoder provider \
          service manager store class filter page view template icon visible mode index ref arn alias description issuer audience \
          scope scopes source match mismatch usage rate by set sent strategy handler cache separator delimiter env var hasher validators",
