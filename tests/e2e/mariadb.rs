@@ -86,7 +86,10 @@ fn views_triggers_and_partitions() {
     let Some(database) = Database::mariadb(statements) else { return };
     let mut db = database.serve();
     let schema = db.text("get_db_schema", json!({}));
-    assert_has(&schema, &["1 table and 2 views", "into 2 partitions: early, late", "recent (view)\n id int", "broken"]);
+    assert_has(
+        &schema,
+        &["1 table and 2 views", "into 2 partitions: early, late", "recent (view)\n id int", "broken (a broken view"],
+    );
     assert_lacks(&schema, &["-- VIEW"]);
     assert_has(&db.text("describe_table", json!({"table": "events"})), &["Trigger stamped: BEFORE INSERT", "2024"]);
     assert_has(&db.text("describe_table", json!({"table": "recent"})), &["Query: select", "> 2023"]);

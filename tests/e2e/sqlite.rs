@@ -81,7 +81,10 @@ fn one_broken_view_costs_only_its_columns() {
     let project = sqlite_database(
         "create table a (id int); create table b (id int); create view v as select * from a; drop table a",
     );
-    let schema = serve(&project, "app.db").json("get_db_schema", json!({}));
+    let mut db = serve(&project, "app.db");
+    assert_has(&db.text("describe_table", json!({"table": "v"})), &["v (no such table"]);
+    assert_lacks(&db.text("describe_table", json!({"table": "b"})), &["Note"]);
+    let schema = db.json("get_db_schema", json!({}));
     assert_eq!(named(&schema["items"], "b")["columns"][0]["name"], "id");
     assert_eq!(named(&schema["items"], "v")["columns"], json!([]));
     assert_eq!(note_codes(&schema), ["no_columns"]);

@@ -233,6 +233,7 @@ fn sql_dumps() {
             "insert into t (name, api_key) values ('it''s', '«violet»');",
             "COPY public.u (id, passwd, name) FROM stdin;\n1\t«violet»\tann\n2\t\\N\tbo\n\\.\nSELECT 1;",
             "CREATE USER a IDENTIFIED BY '«violet»'; ALTER ROLE b PASSWORD '«violet»'; UPDATE u SET password = '«violet»';",
+            "set password for 'ann'@'localhost' = password('«123»');",
             "SET PASSWORD = PASSWORD('«violet»'); UPDATE u SET pwd = md5('«123456»');",
             "SELECT password, token FROM u WHERE password = ? AND u.token = t.token;",
         ],

@@ -7,12 +7,15 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use throughline_tests::{Client, SERVERS, server_command, workspace};
 
-const ROUNDS: usize = 11;
+const MOST_ROUNDS: usize = 21;
+/// A slow job gets only this many, once it has taken `ENOUGH`.
+const LEAST_ROUNDS: usize = 3;
+const ENOUGH: Duration = Duration::from_secs(20);
 const BLAMED_FILES: usize = 10;
 
 /// One question, as a tool's arguments and as the other program's.
@@ -99,11 +102,16 @@ fn medians<const N: usize>(mut contenders: [&mut dyn FnMut(); N]) -> [f64; N] {
             started.elapsed().as_secs_f64()
         })
     };
-    let rounds: Vec<_> = (0..=ROUNDS).map(|_| round()).collect();
+    round();
+    let started = Instant::now();
+    let rounds: Vec<_> = (0..MOST_ROUNDS)
+        .take_while(|done| *done < LEAST_ROUNDS || started.elapsed() < ENOUGH)
+        .map(|_| round())
+        .collect();
     std::array::from_fn(|index| {
-        let mut times: Vec<_> = rounds[1..].iter().map(|round| round[index]).collect();
+        let mut times: Vec<_> = rounds.iter().map(|round| round[index]).collect();
         times.sort_by(f64::total_cmp);
-        times[ROUNDS / 2]
+        times[times.len() / 2]
     })
 }
 

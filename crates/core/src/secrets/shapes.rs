@@ -45,6 +45,7 @@ const SHAPES: &[Shape] = &[
     Shape { starts: &["jdbc:oracle:"], rest: r#"\w+:\w+/([^\s@"']+)@"# },
     Shape { starts: &["mysql ", "mysqldump ", "mysqladmin ", "mariadb "], rest: r#"(?:[^\n|;]*? )?-p["']?([^\s"']+)"# },
     Shape { starts: &["curl "], rest: r#"(?:[^\n|;]*? )?(?:-u|--user) ["']?[\w.@-]+:([^\s"']+)"# },
+    Shape { starts: &["SET PASSWORD FOR ", "set password for "], rest: r"[^\s=]+ *= *(?i:password\()?'([^'\n]+)'" },
     Shape { starts: &["IDENTIFIED ", "identified "], rest: r"(?i:with \w+ )?(?i:by) (?i:password )?'([^'\n]+)'" },
 ];
 

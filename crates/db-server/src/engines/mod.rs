@@ -35,6 +35,8 @@ pub struct Catalog {
     /// Every schema that is not the engine's own, whether or not it was read.
     pub schema_names: Vec<String>,
     pub row_estimates: HashMap<TableKey, u64>,
+    /// Why the columns of some tables could not be read.
+    pub unreadable: HashMap<TableKey, String>,
 }
 
 /// A table's schema and name.

@@ -156,16 +156,11 @@ pub async fn read(address: &Address, request: &Request<'_>, call: &Call) -> Resu
         }
     }
     connection.close().await?;
-    let columnless: Vec<_> =
-        tables.values().filter(|table| table.columns.is_empty()).map(|table| &table.name).collect();
-    call.notes(Note::naming(
-        "no_columns",
-        "no columns are visible (a broken view, or a missing privilege) in",
-        &columnless,
-    ));
+    let columnless = tables.iter().filter(|(_, table)| table.columns.is_empty());
+    let unreadable = columnless.map(|(key, _)| (key.clone(), "a broken view, or a missing privilege".into())).collect();
     let engine = format!("{} {}", if is_mariadb { "MariaDB" } else { "MySQL" }, short_version(&version));
     let schema = Schema { dialect: Dialect::Mysql, default_schema, tables: tables.into_values().collect() };
-    Ok(Catalog { engine, schema, schema_names, row_estimates })
+    Ok(Catalog { engine, schema, schema_names, row_estimates, unreadable })
 }
 
 fn options(address: &Address) -> sqlx::Result<MySqlConnectOptions> {

@@ -118,6 +118,7 @@ pub async fn read(address: &Address, call: &Call) -> Result<Catalog> {
     connection.close().await?;
     schema.tables = tables.into_values().collect();
     Ok(Catalog {
+        unreadable: Default::default(),
         engine: format!("PostgreSQL {}", short_version(&session.text("version"))),
         schema,
         schema_names,

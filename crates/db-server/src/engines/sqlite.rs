@@ -6,13 +6,13 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use sqlx::sqlite::SqliteRow;
 use sqlx::{AssertSqlSafe, Connection, SqliteConnection};
-use throughline_core::Note;
+
 use throughline_core::tool::Call;
 use throughline_sql::{Column, Dialect, ForeignKey, Index, Schema, Table, TableKind, Trigger};
 
 use super::rows::CatalogRow;
 use super::sqlite_file::SqliteFile;
-use super::{Catalog, Request, Tables, short_version, sqlite_ddl};
+use super::{Catalog, Request, TableKey, Tables, short_version, sqlite_ddl};
 
 const OBJECTS: &str = r"
     SELECT type, name, tbl_name, sql FROM sqlite_schema
@@ -49,16 +49,13 @@ pub async fn read(path: &Path, request: &Request<'_>, call: &Call) -> Result<Cat
         let outcome = read_catalog(&mut connection, request).await;
         connection.close().await?;
         if file.is_unchanged() {
-            let (catalog, unreadable) = outcome.context("the SQLite file cannot be read")?;
-            call.notes(Note::naming("no_columns", "the columns cannot be read of", &unreadable));
-            return Ok(catalog);
+            return outcome.context("the SQLite file cannot be read");
         }
     }
     bail!("the SQLite file kept changing while it was read. Call again")
 }
 
-/// The catalog, and the views and virtual tables that could not be read.
-async fn read_catalog(connection: &mut SqliteConnection, request: &Request<'_>) -> Result<(Catalog, Vec<String>)> {
+async fn read_catalog(connection: &mut SqliteConnection, request: &Request<'_>) -> Result<Catalog> {
     let version =
         sqlx::raw_sql("BEGIN; SELECT sqlite_version() AS version").fetch_one(&mut *connection).await?.text("version");
     let objects = sqlx::query(OBJECTS).fetch_all(&mut *connection).await?;
@@ -94,29 +91,24 @@ async fn read_catalog(connection: &mut SqliteConnection, request: &Request<'_>) 
         row_estimates.extend(count_rows(connection, &table.name).await.map(|rows| ((None, table.name.clone()), rows)));
     }
     let schema = Schema { dialect: Dialect::Sqlite, default_schema: None, tables: tables.into_values().collect() };
-    Ok((
-        Catalog {
-            engine: format!("SQLite {}", short_version(&version)),
-            schema,
-            schema_names: Vec::new(),
-            row_estimates,
-        },
-        unreadable,
-    ))
+    let engine = format!("SQLite {}", short_version(&version));
+    Ok(Catalog { engine, schema, schema_names: Vec::new(), row_estimates, unreadable })
 }
 
 /// One broken view or unknown module fails a whole query, so the list is halved until it stands alone.
-async fn read_columns(connection: &mut SqliteConnection, tables: &mut Tables) -> Result<Vec<String>> {
+async fn read_columns(connection: &mut SqliteConnection, tables: &mut Tables) -> Result<HashMap<TableKey, String>> {
     add_columns(&sqlx::query(COLUMNS).bind(None::<String>).fetch_all(&mut *connection).await?, tables);
     let rest: Vec<_> =
         tables.values().filter(|table| table.columns.is_empty()).map(|table| table.name.clone()).collect();
-    let (mut pending, mut unreadable) = (vec![rest.as_slice()], Vec::new());
+    let (mut pending, mut unreadable) = (vec![rest.as_slice()], HashMap::new());
     while let Some(names) = pending.pop() {
         match (sqlx::query(COLUMNS).bind(serde_json::to_string(names)?).fetch_all(&mut *connection).await, names) {
             (Ok(rows), _) => add_columns(&rows, tables),
             (Err(error), []) => return Err(error.into()),
-            (Err(error), [name]) => unreadable
-                .push(format!("{name} ({})", error.as_database_error().map_or("an error", |error| error.message()))),
+            (Err(error), [name]) => {
+                let reason = error.as_database_error().map_or("an error", |error| error.message());
+                unreadable.insert((None, name.clone()), reason.to_owned());
+            }
             (Err(_), _) => pending.extend([&names[names.len() / 2..], &names[..names.len() / 2]]),
         }
     }

@@ -12,7 +12,7 @@ use throughline_core::tool::{Call, Record, Tool};
 use throughline_core::wording::first_few;
 use throughline_sql::{ForeignKey, Schema, Table, TableKind, Trigger};
 
-use super::selection::{no_such_table, select, unquoted};
+use super::selection::{no_such_table, select, unquoted, unreadable_note};
 use crate::database::Database;
 use crate::engines::Request;
 use crate::table_text::{on_delete, row, write_table};
@@ -81,6 +81,7 @@ impl Tool for DescribeTable {
             ([], [only]) => (*only).clone(),
             _ => bail!("`table` matches several: {}. Name one of them", first_few(&names(&matching), 20)),
         };
+        call.notes(unreadable_note(&catalog, &[&table]));
         if let Some(glob) = args.column.as_deref().map(NameGlob::new).transpose()? {
             table.columns.retain(|column| glob.matches(&column.name));
         }

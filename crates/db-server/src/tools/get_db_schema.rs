@@ -13,7 +13,7 @@ use throughline_core::wording::{count, first_few};
 use throughline_core::{Note, digest, text};
 use throughline_sql::{Schema, Table, TableKind};
 
-use super::selection::{no_such_table, select, unquoted};
+use super::selection::{no_such_table, select, unquoted, unreadable_note};
 use crate::database::Database;
 use crate::engines::Request;
 use crate::table_text::write_table;
@@ -58,6 +58,7 @@ impl Tool for GetDbSchema {
         if let Some(wanted) = request.table.filter(|_| tables.is_empty()) {
             call.note(Note::new("no_match", no_such_table(&catalog, wanted)));
         }
+        call.notes(unreadable_note(&catalog, &tables));
         if call.format == Format::Text {
             let listed: HashSet<_> = tables.iter().map(|table| catalog.schema.name_of(table)).collect();
             tables.retain(|table| table.partition_of.as_ref().is_none_or(|parent| !listed.contains(parent)));

@@ -1,6 +1,7 @@
 //! The tables that `table` and `schema` arguments choose.
 
 use anyhow::{Result, ensure};
+use throughline_core::Note;
 use throughline_core::files::NameGlob;
 use throughline_core::wording::{did_you_mean, first_few};
 use throughline_sql::Table;
@@ -39,6 +40,15 @@ pub fn select<'a>(catalog: &'a Catalog, request: &Request) -> Result<Vec<&'a Tab
             .retain(|table| if any_is_exact { is_exact(table) } else { names(table).any(|name| glob.matches(&name)) });
     }
     Ok(tables)
+}
+
+/// Names those of `tables` whose columns could not be read.
+pub fn unreadable_note(catalog: &Catalog, tables: &[&Table]) -> Option<Note> {
+    let described = tables.iter().filter_map(|table| {
+        let reason = catalog.unreadable.get(&(table.schema.clone(), table.name.clone()))?;
+        Some(format!("{} ({reason})", catalog.schema.name_of(table)))
+    });
+    Note::naming("no_columns", "columns that cannot be read are missing from", &described.collect::<Vec<_>>())
 }
 
 pub fn no_such_table(catalog: &Catalog, wanted: &str) -> String {
