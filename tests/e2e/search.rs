@@ -22,6 +22,9 @@ fn a_pattern_is_plain_text_with_smart_case_unless_told_otherwise() {
         (json!({"pattern": "ORDERID", "case_sensitive": false}), &["3"]),
         (json!({"pattern": "order", "whole_word": true}), &["1", "2"]),
         (json!({"pattern": "id$|订单", "regex": true}), &["3", "4"]),
+        (json!({"pattern": "(?i:o)rderid", "regex": true}), &["3"]),
+        (json!({"pattern": r"\w+Id", "regex": true}), &["3"]),
+        (json!({"pattern": r"\w+rid", "regex": true}), &["3"]),
         (json!({"pattern": r"^\S+$", "regex": true}), &["2", "3", "4"]),
     ] {
         assert_eq!(field(&code.items("search_code", arguments.clone()), "line"), lines, "{arguments}");

@@ -1,5 +1,6 @@
 //! A search pattern, matched so that no result depends on a masked value.
 
+use std::cmp::Reverse;
 use std::io;
 use std::ops::Range;
 
@@ -59,7 +60,9 @@ impl Query {
             regex_syntax::ParserBuilder::new().utf8(false).build().parse(&source).map_err(|error| invalid(&error))?;
         let mut builder = RegexMatcherBuilder::new();
         builder.case_smart(options.case_sensitive.is_none()).case_insensitive(options.case_sensitive == Some(false));
-        let prefilter = Prefilter::new(&parsed, if options.regex { None } else { Some(&builder) });
+        // A flag or a named class can put capitals in the literals that smart case does not count.
+        let adds_capitals = options.regex && ["(?", "[:", "\\p", "\\P"].iter().any(|sign| pattern.contains(sign));
+        let prefilter = Prefilter::new(&parsed, (!adds_capitals).then_some(&builder));
         builder.multi_line(true).line_terminator(Some(b'\n')).word(options.whole_word);
         Ok(Self {
             matcher: builder.build(&source).map_err(|error| invalid(&error))?,
@@ -95,8 +98,7 @@ impl Query {
 }
 
 impl Prefilter {
-    /// `same_case` carries the case rule of a plain pattern. A regular expression can change its
-    /// own, so there any case is let through.
+    /// `same_case` carries the pattern's case rule. Without it, any case is let through.
     fn new(pattern: &Hir, same_case: Option<&RegexMatcherBuilder>) -> Option<Self> {
         let parts = if let HirKind::Concat(parts) = pattern.kind() { parts.as_slice() } else { &[] };
         let starts = |part: &Hir| -> Option<Vec<String>> {
@@ -105,8 +107,8 @@ impl Prefilter {
             let usable = |literal: &String| !literal.is_empty() && !literal.as_bytes().contains(&FILLER);
             sequence.literals()?.iter().map(|literal| text(literal.as_bytes()).filter(usable)).collect()
         };
-        let shortest = |literals: &Vec<String>| literals.iter().map(String::len).min();
-        let literals = parts.iter().chain([pattern]).filter_map(starts).max_by_key(shortest)?;
+        let rarity = |literals: &Vec<String>| (literals.iter().map(String::len).min(), Reverse(literals.len()));
+        let literals = parts.iter().chain([pattern]).filter_map(starts).max_by_key(rarity)?;
         let mut any_case = RegexMatcherBuilder::new();
         let builder = same_case.unwrap_or(any_case.case_insensitive(true));
         let escaped: Vec<_> = literals.iter().map(|literal| regex_syntax::escape(literal)).collect();

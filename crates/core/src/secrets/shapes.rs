@@ -8,7 +8,7 @@ use super::values::is_placeholder;
 use super::{Spans, span_of};
 
 struct Shape {
-    /// Fixed text that every match opens with. It is what the scan looks for.
+    /// Fixed text that every match opens with. It is what the scan looks for, so the rarer the faster.
     starts: &'static [&'static str],
     /// What follows that. A group marks the secret; without one, the whole match is the secret.
     rest: &'static str,
@@ -33,7 +33,7 @@ const SHAPES: &[Shape] = &[
     Shape { starts: &["eyJ"], rest: r"[\w-]{8,}\.[\w-]{8,}\.[\w-]*" },
     Shape { starts: &["Bearer "], rest: r"([\w.~+/-]{4,}[0-9][\w.~+/-]{8,}=*)" },
     Shape {
-        starts: &["tion: Basic ", "\"Basic ", "'Basic "],
+        starts: &[": Basic ", "\"Basic ", "'Basic "],
         rest: r"([A-Za-z0-9+/]{11,}=+|[A-Za-z0-9+/]{2,}[0-9][A-Za-z0-9+/]{5,})",
     },
     // Password hashes: bcrypt, Argon2, crypt(3), Django's.
@@ -45,7 +45,7 @@ const SHAPES: &[Shape] = &[
     Shape { starts: &["jdbc:oracle:"], rest: r#"\w+:\w+/([^\s@"']+)@"# },
     Shape { starts: &["mysql ", "mysqldump ", "mysqladmin ", "mariadb "], rest: r#"(?:[^\n|;]*? )?-p["']?([^\s"']+)"# },
     Shape { starts: &["curl "], rest: r#"(?:[^\n|;]*? )?(?:-u|--user) ["']?[\w.@-]+:([^\s"']+)"# },
-    Shape { starts: &["SET PASSWORD FOR ", "set password for "], rest: r"[^\s=]+ *= *(?i:password\()?'([^'\n]+)'" },
+    Shape { starts: &["PASSWORD FOR ", "password for "], rest: r"[^\s=]+@[^\s=]+ *= *(?i:password\()?'([^'\n]+)'" },
     Shape { starts: &["IDENTIFIED ", "identified "], rest: r"(?i:with \w+ )?(?i:by) (?i:password )?'([^'\n]+)'" },
 ];
 
