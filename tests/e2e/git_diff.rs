@@ -119,6 +119,15 @@ fn line_ends_that_git_converts_are_no_change() {
 }
 
 #[test]
+fn a_change_of_line_ends_or_encoding_alone_is_a_remark() {
+    let Some(repository) = Repository::with(&[("a.txt", "订单\n")]) else { return };
+    repository.write("a.txt", encoding_rs::GBK.encode("订单\r\n").0);
+    let diff = repository.serve("code-server").text("get_git_diff", json!({}));
+    assert_has(&diff, &["+0 -0", "modified a.txt (", "line ends"]);
+    assert_lacks(&diff, &["@@"]);
+}
+
+#[test]
 fn a_long_patch_is_cut_and_can_be_read_on() {
     let Some(repository) = Repository::with(&[("a.txt", "")]) else { return };
     repository.write("a.txt", numbered_lines(300));

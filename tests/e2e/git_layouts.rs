@@ -86,6 +86,13 @@ fn a_root_that_holds_repositories_answers_from_the_one_on_the_path() {
 }
 
 #[test]
+fn a_dead_git_link_in_copied_code_is_passed_over() {
+    let Some(scratch) = with_origin() else { return };
+    scratch.write("origin/app/.git", "gitdir: ../.git/modules/app\n");
+    assert_all_tools_work(&scratch, "origin", "app/a.txt");
+}
+
+#[test]
 fn every_form_of_index() {
     let Some(scratch) = with_origin() else { return };
     for (folder, command) in [

@@ -163,11 +163,15 @@ impl Repo {
     }
 }
 
-/// The last folder on the way to `path` that has a `.git`; empty where none has. No link is followed.
+/// The last folder on the way to `path` that is a checkout; empty where none is. No link is followed.
 fn nested_top(root: &Root, path: &str) -> String {
     let folders = path.match_indices('/').map(|(end, _)| &path[..end]).chain([path]);
     let real = folders.take_while(|folder| matches!(root.status(folder), Some((Kind::Directory, _))));
-    real.filter(|folder| root.status(&join(folder, ".git")).is_some()).last().unwrap_or_default().to_owned()
+    // As in git, a `.git` left behind in copied code makes no repository.
+    let is_top = |folder: &&str| {
+        Checkout::at(&root.path().join(folder)).is_some_and(|checkout| checkout.git_dir.join("HEAD").exists())
+    };
+    real.filter(is_top).last().unwrap_or_default().to_owned()
 }
 
 /// The object ids in one of git's files.

@@ -28,7 +28,7 @@ impl Checkout {
         folder.ancestors().find_map(Self::at)
     }
 
-    pub(super) fn at(top: &Path) -> Option<Self> {
+    pub fn at(top: &Path) -> Option<Self> {
         let marker = top.join(".git");
         let git_dir = match marker.metadata().ok()? {
             metadata if metadata.is_dir() => marker,
