@@ -1,7 +1,8 @@
 //! Secrets that their own form gives away, whatever they are called.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
+use aho_corasick::{AhoCorasick, MatchKind};
 use regex::bytes::Regex;
 
 use super::values::is_placeholder;
@@ -49,36 +50,40 @@ const SHAPES: &[Shape] = &[
     Shape { starts: &["IDENTIFIED ", "identified "], rest: r"(?i:with \w+ )?(?i:by) (?i:password )?'([^'\n]+)'" },
 ];
 
-struct Scanner {
-    starts: aho_corasick::AhoCorasick,
-    /// For each start, in order, its row of [`SHAPES`].
-    rows: Vec<usize>,
-    /// Compiled on first need, since most files need none.
-    patterns: Vec<std::sync::OnceLock<Regex>>,
-}
-
 const URL: &str = "://";
 const GO_DSN: &str = "@tcp(";
 
-pub(super) fn find(text: &str, spans: &mut Spans) {
-    static SCANNER: LazyLock<Scanner> = LazyLock::new(|| {
-        let (rows, starts): (Vec<_>, Vec<&str>) = SHAPES
+struct Scanner {
+    starts: AhoCorasick,
+    /// For each start, in order, its row of [`SHAPES`]; None for `URL` and `GO_DSN`.
+    rows: Vec<Option<usize>>,
+}
+
+impl Scanner {
+    fn of_starts(is_chosen: fn(&str) -> bool) -> Self {
+        let of_shapes = SHAPES
             .iter()
             .enumerate()
-            .flat_map(|(row, shape)| shape.starts.iter().map(move |start| (row, *start)))
-            .unzip();
-        let mut builder = aho_corasick::AhoCorasick::builder();
-        let starts =
-            builder.match_kind(aho_corasick::MatchKind::LeftmostFirst).build(starts.into_iter().chain([URL, GO_DSN]));
-        Scanner {
-            starts: starts.expect("a few short words"),
-            rows,
-            patterns: SHAPES.iter().map(|_| Default::default()).collect(),
-        }
-    });
+            .flat_map(|(row, shape)| shape.starts.iter().map(move |start| (Some(row), *start)));
+        let all = of_shapes.chain([(None, URL), (None, GO_DSN)]);
+        let (rows, starts): (_, Vec<_>) = all.filter(|(_, start)| is_chosen(start)).unzip();
+        let starts = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(starts);
+        Self { starts: starts.expect("a few short words"), rows }
+    }
+}
+
+pub(super) fn find(text: &str, spans: &mut Spans) {
+    // A scan sifts by only as many bytes as its shortest start has, so two are four times as fast as one.
+    static SCANNERS: LazyLock<[Scanner; 2]> =
+        LazyLock::new(|| [Scanner::of_starts(|start| start.len() < 4), Scanner::of_starts(|start| start.len() >= 4)]);
+    // Compiled on first need, since most files need none.
+    static PATTERNS: [OnceLock<Regex>; SHAPES.len()] = [const { OnceLock::new() }; SHAPES.len()];
     let bytes = text.as_bytes();
-    for start in SCANNER.starts.find_iter(text) {
-        let Some(&row) = SCANNER.rows.get(start.pattern().as_usize()) else {
+    let starts = SCANNERS.iter().flat_map(|scanner| {
+        scanner.starts.find_iter(text).map(|start| (start, scanner.rows[start.pattern().as_usize()]))
+    });
+    for (start, row) in starts {
+        let Some(row) = row else {
             let password = if &text[start.range()] == URL {
                 url_password(&text[start.end()..])
             } else {
@@ -90,8 +95,8 @@ pub(super) fn find(text: &str, spans: &mut Spans) {
         let before = &bytes[..start.start()];
         let follows_escape = before.len() > 1 && before[before.len() - 2] == b'\\';
         let inside_word = before.last().is_some_and(u8::is_ascii_alphanumeric) && !follows_escape;
-        let pattern = SCANNER.patterns[row]
-            .get_or_init(|| Regex::new(&format!("(?-u)^{}", SHAPES[row].rest)).expect("a fixed pattern"));
+        let pattern =
+            PATTERNS[row].get_or_init(|| Regex::new(&format!("(?-u)^{}", SHAPES[row].rest)).expect("a fixed pattern"));
         // The bound keeps the work linear on a long line full of starts.
         let Some(found) = pattern.captures(&bytes[start.end()..text.floor_char_boundary(start.end() + 8192)]) else {
             continue;
