@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use clap::error::{ContextKind, ContextValue};
 use clap::{Args, Command, FromArgMatches, Subcommand};
 use serde_json::{Map, Value};
-use throughline_core::secrets::{PLACEHOLDER, unless_login};
+use throughline_core::secrets::{PLACEHOLDER, may_be_login};
 
 use crate::launch::{Launch, SharedFlags};
 use crate::service::Service;
@@ -100,7 +100,7 @@ fn print(text: &str) -> Result<(), String> {
 /// Clap quotes a word that it cannot place.
 fn without_credentials(mut error: clap::Error) -> clap::Error {
     for kind in [ContextKind::InvalidArg, ContextKind::InvalidSubcommand, ContextKind::InvalidValue] {
-        if matches!(error.get(kind), Some(ContextValue::String(word)) if unless_login(word) == PLACEHOLDER) {
+        if matches!(error.get(kind), Some(ContextValue::String(word)) if may_be_login(word)) {
             error.insert(kind, ContextValue::String(PLACEHOLDER.into()));
             error.remove(ContextKind::Suggested);
         }

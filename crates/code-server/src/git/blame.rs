@@ -9,14 +9,15 @@ use std::ops::Range;
 
 use anyhow::{Result, ensure};
 use git2::{ObjectType, Oid};
-use throughline_core::files::{Checkout, Kind};
+use throughline_core::files::Checkout;
 use throughline_core::{Note, text};
 
 use super::Repo;
 use super::commits::{NewestFirst, Node};
 use super::lines::{self, Edit, StandIns, Text, with_plain_line_feeds};
 use super::repo::ids_in;
-use super::trees::{FOLDER, FileVersion, LINK, REGULAR, SUBMODULE, Source, Trail};
+use super::trees::{FOLDER, FileVersion, REGULAR, SUBMODULE, Source, Trail};
+use super::work_tree::mode_of;
 
 /// Neighbouring lines with one commit, counted from 0. The commit is None for uncommitted lines.
 #[derive(Hash)]
@@ -69,7 +70,7 @@ impl Repo {
         let mut file = match commit {
             Some(commit) => self.file_at(commit, given)?,
             None => {
-                let mode = if matches!(self.root.status(given), Some((Kind::Symlink, _))) { LINK } else { REGULAR };
+                let mode = self.root.status(given).map_or(REGULAR, |(kind, stamp)| mode_of(kind, &stamp));
                 FileVersion { path: self.path_of(given)?, id: Oid::ZERO_SHA1, mode, source: Source::Disk }
             }
         };

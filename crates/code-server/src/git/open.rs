@@ -5,7 +5,6 @@ use std::sync::Once;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use git2::{ErrorCode, Repository, RepositoryOpenFlags};
-
 use throughline_core::files::Checkout;
 
 /// Extensions that libgit2 does not know, and that do not change how objects or refs are read.

@@ -56,7 +56,7 @@ impl Pieces {
     }
 }
 
-/// The bucket that git counts a piece in. Unlike pieces that share one pass for equal there, which
+/// The bucket that git counts a piece in. Different pieces in one bucket count as equal, which
 /// lifts a large file's score by a percent or so, and so decides a rename near the threshold.
 fn bucket(piece: &[u8]) -> u32 {
     const BUCKETS: u32 = 107_927;

@@ -45,12 +45,7 @@ impl Repo {
         let nested_at = nested_top(&root, &root.relative(path)?);
         let (checkout, git) = open::open(&root.path().join(&nested_at))?;
         let shallow = ids_in(&Checkout::read_metadata(&checkout.common_dir, "shallow").unwrap_or_default()).collect();
-        let grafts = Checkout::read_metadata(&checkout.common_dir, "info/grafts").unwrap_or_default();
-        let grafts = grafts.lines().filter(|line| !line.starts_with('#')).filter_map(|line| {
-            let mut ids = ids_in(line);
-            Some((ids.next()?, ids.collect()))
-        });
-        let grafts = grafts.collect();
+        let grafts = grafts_in(&Checkout::read_metadata(&checkout.common_dir, "info/grafts").unwrap_or_default());
         let has_replacements = checkout.common_dir.join("refs/replace").exists()
             || Checkout::read_metadata(&checkout.common_dir, "packed-refs")
                 .is_some_and(|refs| refs.contains(" refs/replace/"));
@@ -172,6 +167,12 @@ fn nested_top(root: &Root, path: &str) -> String {
         Checkout::at(&root.path().join(folder)).is_some_and(|checkout| checkout.git_dir.join("HEAD").exists())
     };
     real.filter(is_top).last().unwrap_or_default().to_owned()
+}
+
+/// Each line is a commit, and then its parents.
+fn grafts_in(text: &str) -> HashMap<Oid, Vec<Oid>> {
+    let lines = text.lines().filter(|line| !line.starts_with('#')).map(ids_in);
+    lines.filter_map(|mut ids| Some((ids.next()?, ids.collect()))).collect()
 }
 
 /// The object ids in one of git's files.

@@ -191,7 +191,7 @@ fn entries(index: Option<&Index>) -> impl Iterator<Item = (&[u8], &gix_index::En
     })
 }
 
-fn mode_of(kind: Kind, stamp: &Stamp) -> u32 {
+pub(super) fn mode_of(kind: Kind, stamp: &Stamp) -> u32 {
     match (kind, stamp.executable) {
         (Kind::Symlink, _) => LINK,
         (_, Some(true)) => EXECUTABLE,

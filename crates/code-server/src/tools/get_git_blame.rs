@@ -67,8 +67,7 @@ impl Tool for GetGitBlame {
             args.file_path = path_on_disk(&self.0.root()?, &args.file_path, call)?;
         }
         let repo = self.0.repo(&args.file_path, &call.cancel)?;
-        let basis = basis(&repo, &args)?;
-        let commit = args.revision.as_deref().map(|revision| repo.commit_named(revision)).transpose()?;
+        let (commit, basis) = starting_point(&repo, &args)?;
         let blamed = repo.to_blame(&args.file_path, commit)?;
         let lines = line_range(args.start_line, args.end_line, blamed.line_count())?;
         let runs = repo.blame(blamed, lines)?;
@@ -97,12 +96,13 @@ fn path_on_disk(root: &Root, given: &str, call: &Call) -> Result<String> {
     Ok(path)
 }
 
-/// A digest of what a blame starts from: the commit, and the file on disk.
-fn basis(repo: &Repo, args: &Args) -> Result<u64> {
-    Ok(match &args.revision {
-        Some(revision) => digest(&repo.commit_named(revision)?),
-        None => digest(&(repo.head()?, repo.root.status(&args.file_path))),
-    })
+/// The commit that was asked for, if any, and a digest of what the blame starts from.
+fn starting_point(repo: &Repo, args: &Args) -> Result<(Option<Oid>, u64)> {
+    let Some(revision) = &args.revision else {
+        return Ok((None, digest(&(repo.head()?, repo.root.status(&args.file_path)))));
+    };
+    let commit = repo.commit_named(revision)?;
+    Ok((Some(commit), digest(&commit)))
 }
 
 impl Listing for Blame {
@@ -135,8 +135,8 @@ impl Listing for Blame {
     fn is_current(&self, call: &Call) -> bool {
         self.project
             .repo(&self.args.file_path, &call.cancel)
-            .and_then(|repo| basis(&repo, &self.args))
-            .is_ok_and(|basis| basis == self.basis)
+            .and_then(|repo| starting_point(&repo, &self.args))
+            .is_ok_and(|(_, basis)| basis == self.basis)
     }
 
     /// A commit is described where it first appears, and only named after that.

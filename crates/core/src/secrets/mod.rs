@@ -102,11 +102,15 @@ pub fn scrub(text: &str) -> Cow<'_, str> {
     replace(text, spans)
 }
 
-/// A name or path that the user gave, as an error may quote it. One that cannot be placed may be a
-/// connection string that lost its flag or is mistyped.
-pub fn unless_login(given: &str) -> &str {
+/// True for a name or path that may be a connection string which lost its flag or is mistyped.
+pub fn may_be_login(given: &str) -> bool {
     let after_drive = given.get(1..).and_then(|rest| rest.strip_prefix(":\\")).unwrap_or(given);
-    if after_drive.contains([':', '@', '=', ';']) { PLACEHOLDER } else { given }
+    after_drive.contains([':', '@', '=', ';'])
+}
+
+/// A name or path that the user gave, as an error may quote it.
+pub fn unless_login(given: &str) -> &str {
+    if may_be_login(given) { PLACEHOLDER } else { given }
 }
 
 fn replace(text: &str, spans: Spans) -> Cow<'_, str> {

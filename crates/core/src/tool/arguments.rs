@@ -110,7 +110,7 @@ fn describe(value: &Value) -> String {
     match value {
         Value::Array(_) => "an array".into(),
         Value::Object(_) => "an object".into(),
-        Value::String(text) if text.len() > 20 || secrets::unless_login(text) != text => "that string".into(),
+        Value::String(text) if text.len() > 20 || secrets::may_be_login(text) => "that string".into(),
         short => short.to_string(),
     }
 }

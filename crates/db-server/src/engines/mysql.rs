@@ -124,7 +124,7 @@ pub async fn read(address: &Address, request: &Request<'_>, call: &Call) -> Resu
     let schema_names: Vec<_> = names.iter().map(|row| row.text("name")).filter(is_users).collect();
     let chosen = choose_schemas(&schema_names, default_schema.as_deref(), request)?;
 
-    // Finding those would make MariaDB open every table on the server.
+    // Looking for foreign keys in every schema would make MariaDB open every table on the server.
     if request.in_detail && chosen.len() < schema_names.len() {
         call.note(Note::new(
             "other_schemas",

@@ -6,7 +6,6 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use sqlx::sqlite::SqliteRow;
 use sqlx::{AssertSqlSafe, Connection, SqliteConnection};
-
 use throughline_core::tool::Call;
 use throughline_sql::{Column, Dialect, ForeignKey, Index, Schema, Table, TableKind, Trigger};
 
