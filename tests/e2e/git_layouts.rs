@@ -90,6 +90,12 @@ fn a_dead_git_link_in_copied_code_is_passed_over() {
     let Some(scratch) = with_origin() else { return };
     scratch.write("origin/app/.git", "gitdir: ../.git/modules/app\n");
     assert_all_tools_work(&scratch, "origin", "app/a.txt");
+    scratch.write("origin/app/.gitignore", "a.txt\n");
+    let mut code = scratch.serve_folder("code-server", "origin");
+    assert_eq!(field(&code.items("search_code", json!({"pattern": "three", "path": "app"})), "file"), ["app/a.txt"]);
+    let diff = code.json("get_git_diff", json!({}));
+    assert_eq!(field(diff["items"].as_array().unwrap(), "file"), ["app/.gitignore", "app/a.txt"]);
+    assert_eq!(note_codes(&diff), [""; 0]);
 }
 
 #[test]

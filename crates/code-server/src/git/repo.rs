@@ -162,10 +162,7 @@ impl Repo {
 fn nested_top(root: &Root, path: &str) -> String {
     let folders = path.match_indices('/').map(|(end, _)| &path[..end]).chain([path]);
     let real = folders.take_while(|folder| matches!(root.status(folder), Some((Kind::Directory, _))));
-    // As in git, a `.git` left behind in copied code makes no repository.
-    let is_top = |folder: &&str| {
-        Checkout::at(&root.path().join(folder)).is_some_and(|checkout| checkout.git_dir.join("HEAD").exists())
-    };
+    let is_top = |folder: &&str| Checkout::nested(&root.path().join(folder)).is_some();
     real.filter(is_top).last().unwrap_or_default().to_owned()
 }
 

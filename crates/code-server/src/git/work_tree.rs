@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use anyhow::Result;
 use git2::{ObjectType, Oid};
 use gix_index::entry::Flags;
-use throughline_core::files::{Index, Kind, Stamp, below};
+use throughline_core::files::{Checkout, Index, Kind, Stamp, below};
 use throughline_core::{Note, text};
 
 use super::Repo;
@@ -149,7 +149,7 @@ impl Repo {
                 || tracked.get(&path).and_then(|change| change.new.as_ref()).is_some_and(|file| file.mode == SUBMODULE);
             match kind {
                 _ if other_repositories.last().is_some_and(|folder| below(&shown, folder).is_some()) => {}
-                Kind::Directory if is_submodule() || self.root.status(&format!("{shown}/.git")).is_some() => {
+                Kind::Directory if is_submodule() || Checkout::nested(&self.root.path().join(&shown)).is_some() => {
                     other_repositories.push(shown)
                 }
                 Kind::File | Kind::Symlink if !tracked.contains_key(&path) => {

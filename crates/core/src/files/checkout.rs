@@ -28,7 +28,13 @@ impl Checkout {
         folder.ancestors().find_map(Self::at)
     }
 
-    pub fn at(top: &Path) -> Option<Self> {
+    /// The checkout whose top is `folder`, a folder inside the root. As in git, a dead `.git` that
+    /// came with copied code makes none.
+    pub fn nested(folder: &Path) -> Option<Self> {
+        Self::at(folder).filter(|checkout| checkout.git_dir.join("HEAD").exists())
+    }
+
+    fn at(top: &Path) -> Option<Self> {
         let marker = top.join(".git");
         let git_dir = match marker.metadata().ok()? {
             metadata if metadata.is_dir() => marker,

@@ -221,7 +221,7 @@ impl<T: Send> Walker<'_, T> {
         let named = |name: &str| entries.iter().find(|entry| entry.name == name);
         let from_top = join(&self.prefix, &folder.path);
         let is_nested_checkout = !folder.path.is_empty() && named(".git").is_some();
-        if is_nested_checkout && let Some(checkout) = Checkout::at(&self.walk.root.path().join(&folder.on_disk)) {
+        if is_nested_checkout && let Some(checkout) = Checkout::nested(&self.walk.root.path().join(&folder.on_disk)) {
             folder.rules = IgnoreRules::of_checkout(checkout, &from_top);
         }
         let mut patterns = Vec::new();
