@@ -27,6 +27,10 @@ docs:
 bench CHECKOUT=".":
     cargo run --release --bin bench -- {{ quote(CHECKOUT) }}
 
+# Measure db-server on 2,000 tables beside pg_dump and mariadb-dump
+bench-schema:
+    cargo run --release --bin bench-schema
+
 # Write the sample shop's database from its schema and seed
 shop-db:
     THROUGHLINE_UPDATE=1 cargo test its_database_is_its_schema_and_seed

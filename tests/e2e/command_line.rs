@@ -78,7 +78,7 @@ fn tools_lists_what_mcp_lists() {
 #[test]
 fn the_reference_pages_are_current() {
     for server in SERVERS {
-        let page = run(server, &Project::with(&[]), &["tools", "--markdown"]).1;
+        let page = run(server, &Project::with(&[]), &["--config", &shop_config(), "tools", "--markdown"]).1;
         let path = workspace().join(format!("docs/tools/{server}.md"));
         if is_updating() {
             std::fs::write(&path, &page).unwrap();

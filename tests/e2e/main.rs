@@ -5,7 +5,11 @@
 mod support;
 
 mod command_line;
+mod connection_settings;
 mod database_urls;
+mod ddl_dumps;
+mod ddl_migrations;
+mod discovery;
 mod files;
 mod git_diff;
 mod git_history;
@@ -14,6 +18,13 @@ mod mariadb;
 mod paging;
 mod postgres;
 mod protocol;
+mod query_access;
+mod query_policy;
+mod query_properties;
+mod query_secrets;
+mod query_values;
+mod schema_lint;
+mod schema_views;
 mod search;
 mod secret_columns;
 mod secrets;

@@ -57,8 +57,9 @@ fn they_are_marked_and_their_values_withheld() {
 fn hiding_leaves_no_trace_of_them() {
     on_each_engine(&["--secret-columns", "hide"], |mut db| {
         let replies = all_replies(&mut db);
-        assert_has(&replies, &["role_key", "visitor", "secret columns are left out"]);
-        assert_lacks(&replies, &[&SECRET[..], &["violet", "indigo"]].concat());
+        assert_has(&replies, &["role_key", "visits", "secret columns are left out"]);
+        // `visitor` refers to a token, and so holds one.
+        assert_lacks(&replies, &[&SECRET[..], &["violet", "indigo", "visitor"]].concat());
     });
 }
 

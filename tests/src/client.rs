@@ -67,15 +67,20 @@ impl Client {
     }
 
     pub fn request(&mut self, method: &str, params: Value) -> Value {
+        let mut message = self.answer(method, params);
+        assert!(message["error"].is_null(), "{method} gave a protocol error: {message}");
+        message["result"].take()
+    }
+
+    /// The whole message that answers a request.
+    pub fn answer(&mut self, method: &str, params: Value) -> Value {
         let id = self.send(method, params);
         loop {
             let line =
                 self.lines.recv_timeout(PATIENCE).unwrap_or_else(|error| panic!("no answer to {method}: {error}"));
-            let mut message: Value =
-                serde_json::from_str(&line).unwrap_or_else(|_| panic!("not MCP on stdout: {line}"));
+            let message: Value = serde_json::from_str(&line).unwrap_or_else(|_| panic!("not MCP on stdout: {line}"));
             if message["id"] == id {
-                assert!(message["error"].is_null(), "{method} gave a protocol error: {line}");
-                return message["result"].take();
+                return message;
             }
         }
     }
@@ -132,6 +137,21 @@ impl Client {
             }
             assert_ne!(arguments["cursor"], page["next_cursor"], "the cursor does not advance");
             arguments["cursor"] = page["next_cursor"].clone();
+        }
+    }
+
+    /// The rows that db_query gives for `sql`.
+    #[track_caller]
+    pub fn rows(&mut self, sql: &str) -> Value {
+        self.json("db_query", json!({"sql": sql}))["rows"].take()
+    }
+
+    /// Why db_query does not answer `sql`.
+    #[track_caller]
+    pub fn refusal(&mut self, sql: &str) -> String {
+        match self.call("db_query", json!({"sql": sql})) {
+            Ok(text) => panic!("{sql} should be refused, and gave:\n{text}"),
+            Err(error) => error,
         }
     }
 

@@ -2,6 +2,12 @@
 
 mod binaries;
 mod client;
+#[cfg(unix)]
+pub mod databases;
+mod large_schema;
+pub mod programs;
+pub mod timing;
 
 pub use binaries::{SERVERS, server_command, workspace};
 pub use client::Client;
+pub use large_schema::large_schema;

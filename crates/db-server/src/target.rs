@@ -7,6 +7,7 @@ use percent_encoding::percent_decode_str;
 use throughline_core::secrets::PLACEHOLDER;
 use url::Url;
 
+#[derive(Clone)]
 pub enum Target {
     Sqlite(PathBuf),
     Postgres(Address),
@@ -15,6 +16,7 @@ pub enum Target {
     Unusable(&'static str),
 }
 
+#[derive(Clone)]
 pub struct Address {
     pub url: Url,
 }

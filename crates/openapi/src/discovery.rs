@@ -5,14 +5,13 @@ use std::sync::LazyLock;
 
 use anyhow::Result;
 use regex::Regex;
-use throughline_core::files::{Entry, Kind, folder_of};
+use throughline_core::files::{Entry, Kind, is_vendored};
 use throughline_core::{Cancel, Document, Note, Root};
 
 use crate::SpecCache;
 use crate::files::SPEC_LIMIT;
 
 const EXTENSIONS: [&str; 3] = [".json", ".yaml", ".yml"];
-const VENDORED: [&str; 4] = ["node_modules", "bower_components", "vendor", "site-packages"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Sort {
@@ -35,7 +34,7 @@ pub(crate) fn discover(root: &Root, cache: &SpecCache, cancel: &Cancel) -> Resul
     let (mut specs, mut vendored, mut other_formats) = (Vec::new(), Vec::new(), Vec::new());
     for (path, sort) in &walked.items {
         match sort {
-            _ if folder_of(path).split('/').any(|folder| VENDORED.contains(&folder)) => vendored.push(path),
+            _ if is_vendored(path) => vendored.push(path),
             Sort::Spec => specs.push(path.clone()),
             _ => other_formats.push(path),
         }

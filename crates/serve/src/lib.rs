@@ -8,12 +8,14 @@ mod launch;
 mod log;
 mod mcp;
 mod reference;
+mod resource;
 mod service;
 
 use throughline_core::tool::Offered;
 
 pub use command_line::main;
 pub use launch::Launch;
+pub use resource::Resource;
 
 /// One of the servers. Its `main` is [`main`] with this type.
 pub trait Server {
@@ -22,6 +24,7 @@ pub trait Server {
     const ABOUT: &'static str;
     /// Tells a model how to use the tools together.
     const INSTRUCTIONS: &'static str;
+    const RESOURCES: &'static [Resource] = &[];
 
     /// The flags beyond those that every server takes.
     type Flags: clap::Args;

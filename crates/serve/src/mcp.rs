@@ -2,13 +2,17 @@
 
 use anyhow::Result;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListResourceTemplatesResult,
+    ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse,
+    ReadResourceResult, Resource, ResourceContents, ResourceTemplate, ServerCapabilities, ServerConfig, Tool,
+    ToolAnnotations,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
 use crate::service::Service;
+
+const PLAIN_TEXT: &str = "text/plain";
 
 /// Serves until the client closes the input.
 pub(crate) async fn serve_stdio(service: Service) -> Result<()> {
@@ -21,7 +25,8 @@ pub(crate) async fn serve_stdio(service: Service) -> Result<()> {
 
 impl ServerHandler for Service {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        let tools = ServerCapabilities::builder().enable_tools();
+        ServerConfig::new(if self.resources.is_empty() { tools.build() } else { tools.enable_resources().build() })
             .with_server_info(Implementation::new(self.name, env!("CARGO_PKG_VERSION")))
             .with_instructions(self.instructions)
     }
@@ -55,5 +60,50 @@ impl ServerHandler for Service {
             Err(message) => CallToolResult::error(vec![ContentBlock::text(message)]),
         };
         Ok(result.into())
+    }
+
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        let fixed = self.resources.iter().filter(|own| own.argument.is_none());
+        let listed = fixed
+            .map(|own| Resource::new(own.uri, own.name).with_description(own.description).with_mime_type(PLAIN_TEXT));
+        Ok(ListResourcesResult::with_all_items(listed.collect()))
+    }
+
+    async fn list_resource_templates(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourceTemplatesResult, ErrorData> {
+        let templates = self.resources.iter().filter(|own| own.argument.is_some());
+        let listed = templates.map(|own| {
+            ResourceTemplate::new(own.uri, own.name).with_description(own.description).with_mime_type(PLAIN_TEXT)
+        });
+        Ok(ListResourceTemplatesResult::with_all_items(listed.collect()))
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let Some((tool, arguments)) =
+            self.resources.iter().find_map(|own| Some((own.tool, own.arguments(&request.uri)?)))
+        else {
+            let known: Vec<_> = self.resources.iter().map(|own| own.uri).collect();
+            return Err(ErrorData::resource_not_found(
+                format!("no such resource. {} has: [{}]", self.name, known.join(", ")),
+                None,
+            ));
+        };
+        let reply = self
+            .call(tool, arguments, context.ct.cancelled())
+            .await
+            .map_err(|message| ErrorData::resource_not_found(message, None))?;
+        Ok(ReadResourceResult::new(vec![ResourceContents::text(reply.text, request.uri).with_mime_type(PLAIN_TEXT)])
+            .into())
     }
 }

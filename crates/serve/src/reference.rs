@@ -39,6 +39,12 @@ pub(crate) fn page(service: &Service) -> String {
         out += "\n| JSON field | type | meaning |\n| --- | --- | --- |\n";
         rows(&(tool.result_schema)(), "", &mut out);
     }
+    if !service.resources.is_empty() {
+        out += "\n## Resources\n\n| URI | content | the text of |\n| --- | --- | --- |\n";
+    }
+    for resource in &service.resources {
+        let _ = writeln!(out, "| `{}` | {} | `{}` |", resource.uri, resource.description, resource.tool);
+    }
     out
 }
 
@@ -67,6 +73,9 @@ fn description(field: &Value) -> &str {
 fn type_name(field: &Value) -> String {
     match field["type"].as_str() {
         _ if !choices(field).is_empty() => format!("`{}`", choices(field).join("`, `")),
+        None if field["anyOf"].is_array() => {
+            field["anyOf"].as_array().into_iter().flatten().map(type_name).collect::<Vec<_>>().join(" or ")
+        }
         Some("array") => format!("list of {}", type_name(&field["items"])),
         name => name.unwrap_or("any").into(),
     }

@@ -8,13 +8,15 @@ use serde_json::{Map, Value};
 use throughline_core::tool::{Limits, Offered, Reply};
 use throughline_core::{Cancel, secrets, text, wording};
 
-use crate::{Launch, Server, log};
+use crate::{Launch, Resource, Server, log};
 
 pub(crate) struct Service {
     pub name: &'static str,
     pub about: &'static str,
     pub instructions: &'static str,
     pub tools: Vec<Arc<Offered>>,
+    /// Those whose tools are offered.
+    pub resources: Vec<&'static Resource>,
     limits: Limits,
     log_calls: bool,
 }
@@ -35,11 +37,13 @@ impl Service {
             about: S::ABOUT,
             instructions: S::INSTRUCTIONS,
             tools: S::tools(flags, launch)?.into_iter().map(Arc::new).collect(),
+            resources: Vec::new(),
             limits: launch.limits,
             log_calls: launch.log_calls,
         };
         let chosen = launch.tools.iter().map(|name| Ok(service.tool(name.trim())?.name)).collect::<Result<Vec<_>>>()?;
         service.tools.retain(|tool| chosen.is_empty() || chosen.contains(&tool.name));
+        service.resources = S::RESOURCES.iter().filter(|resource| service.tool(resource.tool).is_ok()).collect();
         Ok(service)
     }
 
@@ -153,7 +157,18 @@ mod tests {
         let (ended, has_ended) = mpsc::channel();
         let tools = vec![Arc::new(Offered::record(Unruly(ended)))];
         let limits = Limits { time, ..Limits::default() };
-        (Service { name: "test", about: "", instructions: "", tools, limits, log_calls: false }, has_ended)
+        (
+            Service {
+                name: "test",
+                about: "",
+                instructions: "",
+                tools,
+                resources: Vec::new(),
+                limits,
+                log_calls: false,
+            },
+            has_ended,
+        )
     }
 
     fn act(act: &str) -> Map<String, Value> {

@@ -3,14 +3,9 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Dialect {
-    Sqlite,
-    Postgres,
-    Mysql,
-}
+use crate::Dialect;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Schema {
     pub dialect: Dialect,
     /// The schema whose tables need no qualifier.
@@ -58,6 +53,14 @@ pub struct Table {
     /// A view's query.
     #[serde(skip)]
     pub definition: Option<String>,
+    /// What implements a SQLite virtual table, such as fts5.
+    #[serde(skip)]
+    pub module: Option<String>,
+    /// Where it is created, in a schema read from files.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
 }
 
 #[derive(Clone, Debug, Default, Hash, Serialize, JsonSchema)]
@@ -79,6 +82,12 @@ pub struct Column {
     /// The values of an enum type.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub values: Vec<String>,
+    /// True where the default, before it was filtered, held a secret.
+    #[serde(skip)]
+    pub has_secret_default: bool,
+    /// True where `*` leaves it out.
+    #[serde(skip)]
+    pub is_invisible: bool,
 }
 
 #[derive(Clone, Debug, Default, Hash, Serialize, JsonSchema)]
@@ -112,6 +121,12 @@ pub struct Index {
     /// The condition of a partial index.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub predicate: Option<String>,
+    /// True where it has more than its columns say: a direction, collation, prefix, operator class or payload.
+    #[serde(skip)]
+    pub is_tuned: bool,
+    /// True where it belongs to a constraint, and so cannot be dropped alone.
+    #[serde(skip)]
+    pub is_constraint: bool,
 }
 
 #[derive(Clone, Debug, Hash, Serialize, JsonSchema)]
@@ -150,6 +165,21 @@ impl Schema {
 
     pub fn name_of(&self, table: &Table) -> String {
         self.qualified(table.schema.as_deref(), &table.name)
+    }
+}
+
+impl Table {
+    pub fn column(&self, name: &str) -> Option<&Column> {
+        self.columns.iter().find(|column| column.name == name)
+    }
+
+    pub fn is_view(&self) -> bool {
+        matches!(self.kind, TableKind::View | TableKind::MaterializedView)
+    }
+
+    /// The tables that it is a partition or an heir of, as [`Schema::name_of`] names them.
+    pub fn parents(&self) -> impl Iterator<Item = &String> {
+        self.partition_of.iter().chain(&self.inherits)
     }
 }
 

@@ -8,6 +8,7 @@ use throughline_core::files::NameGlob;
 use throughline_core::secrets::{self, PLACEHOLDER};
 
 use crate::tokens::{Kind, tokens};
+use crate::value_flows::value_flows;
 use crate::{Column, Dialect, Schema, Table};
 
 pub struct SecretFilter {
@@ -34,15 +35,46 @@ impl SecretFilter {
         self.mode == SecretColumns::Hide
     }
 
+    /// Marks the secret columns, and withholds or leaves out all that the mode says.
     pub fn apply(&self, schema: &mut Schema) {
-        let mentions = |names| Mentions { names, dialect: schema.dialect, hide: self.hides() };
-        let secret_names = |table: &Table| -> HashSet<_> {
-            table.columns.iter().filter(|column| column.secret).map(|column| column.name.to_lowercase()).collect()
-        };
+        self.filter(schema, self.hides());
+    }
+
+    /// As [`Self::apply`], but no column is left out in any mode.
+    pub fn mask(&self, schema: &mut Schema) {
+        self.filter(schema, false);
+    }
+
+    /// Only marks: by name, and then wherever a secret column's values are bound to be too.
+    pub fn mark(&self, schema: &mut Schema) {
         for table in &mut schema.tables {
             let verdicts: Vec<_> = table.columns.iter().map(|column| self.is_secret(table, column)).collect();
             table.columns.iter_mut().zip(verdicts).for_each(|(column, secret)| column.secret = secret);
         }
+        let mut flows = value_flows(schema);
+        flows.retain(|(_, (table, column))| {
+            !self.exempts(&schema.tables[*table], &schema.tables[*table].columns[*column])
+        });
+        let mut has_spread = true;
+        while std::mem::take(&mut has_spread) {
+            for (from, to) in &flows {
+                if schema.tables[from.0].columns[from.1].secret {
+                    has_spread |= !std::mem::replace(&mut schema.tables[to.0].columns[to.1].secret, true);
+                }
+            }
+        }
+    }
+
+    pub(crate) fn exempts(&self, table: &Table, column: &Column) -> bool {
+        is_listed(&self.exempt, table, column)
+    }
+
+    fn filter(&self, schema: &mut Schema, hide: bool) {
+        self.mark(schema);
+        let mentions = |names| Mentions { names, dialect: schema.dialect, hide };
+        let secret_names = |table: &Table| -> HashSet<_> {
+            table.columns.iter().filter(|column| column.secret).map(|column| column.name.to_lowercase()).collect()
+        };
         let anywhere = mentions(schema.tables.iter().flat_map(secret_names).collect());
         for table in &mut schema.tables {
             mentions(secret_names(table)).filter(table);
@@ -54,20 +86,21 @@ impl SecretFilter {
     }
 
     fn is_secret(&self, table: &Table, column: &Column) -> bool {
-        let is_listed = |globs: &[NameGlob]| {
-            globs.iter().any(|glob| {
-                let in_table = format!("{}.{}", table.name, column.name);
-                let in_schema =
-                    table.schema.as_ref().is_some_and(|schema| glob.matches(&format!("{schema}.{in_table}")));
-                glob.matches(&column.name) || glob.matches(&in_table) || in_schema
-            })
-        };
         // A flag or a time, such as `secret boolean`, can hold no secret.
         let data_type = column.data_type.to_lowercase();
         let can_hold_one =
             !["bool", "tinyint(1)", "bit(1)", "date", "time"].iter().any(|kind| data_type.starts_with(kind));
-        !is_listed(&self.exempt) && (is_listed(&self.extra) || can_hold_one && secrets::is_secret_name(&column.name))
+        let by_name = can_hold_one && secrets::is_secret_name(&column.name);
+        !self.exempts(table, column) && (by_name || is_listed(&self.extra, table, column))
     }
+}
+
+fn is_listed(globs: &[NameGlob], table: &Table, column: &Column) -> bool {
+    globs.iter().any(|glob| {
+        let in_table = format!("{}.{}", table.name, column.name);
+        let in_schema = table.schema.as_ref().is_some_and(|schema| glob.matches(&format!("{schema}.{in_table}")));
+        glob.matches(&column.name) || glob.matches(&in_table) || in_schema
+    })
 }
 
 impl Mentions {
@@ -85,6 +118,11 @@ impl Mentions {
             |text: &mut Option<String>| *text = text.as_deref().map(|text| secrets::mask_prose(text).into_owned());
         prose(&mut table.comment);
         for column in &mut table.columns {
+            let default = column.default.as_deref().unwrap_or_default();
+            column.has_secret_default = match column.secret {
+                true => !default.starts_with("nextval(") && holds_a_value(default, self.dialect),
+                false => secrets::mask_prose(default) != default,
+            };
             if column.secret {
                 (column.default, column.comment) = (None, None);
                 column.generated = column.generated.as_deref().map(|expression| self.without_literals(expression));
@@ -117,7 +155,7 @@ impl Mentions {
         let names_one = || {
             tokens(sql, self.dialect)
                 .iter()
-                .any(|token| matches!(token.kind, Kind::Word | Kind::Quoted) && self.is_secret(&token.unquoted()))
+                .any(|token| !token.text.starts_with('\'') && self.is_secret(&token.unquoted()))
         };
         !self.names.is_empty() && (self.is_secret(sql) || names_one())
     }
@@ -127,7 +165,7 @@ impl Mentions {
         let (mut out, mut done, mut previous) = (String::new(), 0, "");
         for token in tokens(sql, self.dialect) {
             let replacement = match token.kind {
-                Kind::Text if token.text != "''" => Some(format!("'{PLACEHOLDER}'")),
+                Kind::Text | Kind::Unclosed if token.text != "''" => Some(format!("'{PLACEHOLDER}'")),
                 // SQLite takes a quoted name that no column has for a string.
                 Kind::Quoted
                     if self.dialect == Dialect::Sqlite
@@ -154,4 +192,20 @@ impl Mentions {
         }
         out + &sql[done..]
     }
+}
+
+/// True for `'changeme'`, `123456` and `md5('admin')`; false for `''`, `0` and `encode(random_bytes(16), 'hex')`.
+fn holds_a_value(default: &str, dialect: Dialect) -> bool {
+    let all = tokens(default, dialect);
+    let is_random = all.iter().any(|token| {
+        token.kind == Kind::Word
+            && ["rand", "uuid("].iter().any(|stem| format!("{}(", token.text).to_lowercase().contains(stem))
+    });
+    let is_number = all.len() == 1 && default.len() > 3 && default.bytes().all(|byte| byte.is_ascii_digit());
+    let is_filled = |text: String| text.contains(char::is_alphanumeric) && text != "0";
+    is_number
+        || !is_random
+            && all
+                .iter()
+                .any(|token| (token.kind == Kind::Text || token.text.starts_with('"')) && is_filled(token.unquoted()))
 }

@@ -1,22 +1,28 @@
 //! What the tests share: scratch projects, throwaway databases, and ways to look at a reply.
 
-mod database_servers;
+mod engines;
 mod git;
-mod programs;
+
 mod project;
 mod replies;
-mod sql;
+mod same_schema;
 
-pub use database_servers::{Database, PASSWORD};
+pub use engines::{Engine, Live};
 pub use git::Repository;
-pub use project::{Project, saved_forms};
+pub use project::{Project, saved_forms, sqlite_database};
 pub use replies::{assert_has, assert_lacks, field, named, note_codes};
-pub use sql::{Session, sqlite_database};
-pub use throughline_tests::Client;
+
+pub use throughline_tests::databases::{Database, PASSWORD, Session};
+pub use throughline_tests::{Client, programs};
 
 /// A running server with these flags.
 pub fn start(server: &str, flags: &[&str]) -> Client {
     Client::start(throughline_tests::server_command(server).args(flags))
+}
+
+/// The sample shop's config, under which every tool is offered.
+pub fn shop_config() -> String {
+    throughline_tests::workspace().join("config/project.json").to_str().unwrap().to_owned()
 }
 
 /// Whether a test that compares with a committed file should write that file instead.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use super::{Client, start};
+use super::{Client, Session, start};
 
 pub struct Project(TempDir);
 
@@ -68,4 +68,13 @@ pub fn saved_forms(text: &str) -> Vec<(&'static str, Vec<u8>)> {
         ]
     };
     [text.to_owned(), text.replace('\n', "\r\n"), text.replace('\n', "\r")].into_iter().flat_map(forms).collect()
+}
+
+/// A project that holds only `app.db`.
+pub fn sqlite_database(statements: &str) -> Project {
+    let project = Project::with(&[]);
+    let mut session = Session::sqlite(&project.path("app.db"));
+    session.run(statements);
+    session.close();
+    project
 }

@@ -1,21 +1,15 @@
 //! Measures the servers beside the tools that people would use instead, on one git checkout.
-//!
-//! The contenders take turns, so that a busy machine slows all alike. Each figure is a median.
 
 #![expect(clippy::print_stdout, reason = "the benchmark is its output")]
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::Command;
 
 use serde_json::{Value, json};
+use throughline_tests::timing::{medians, run};
 use throughline_tests::{Client, SERVERS, server_command, workspace};
 
-const MOST_ROUNDS: usize = 21;
-/// A slow job gets only this many, once it has taken `ENOUGH`.
-const LEAST_ROUNDS: usize = 3;
-const ENOUGH: Duration = Duration::from_secs(20);
 const BLAMED_FILES: usize = 10;
 
 /// One question, as a tool's arguments and as the other program's.
@@ -91,34 +85,6 @@ fn start_up(root: &Path) {
             .map_or("not measured".into(), |bytes| format!("{:.2}× ({:.1} MB)", bytes / node_bytes, bytes / 1e6));
         println!("| {server} | {:.2}× ({:.1} ms) | {memory} |", ours / theirs, ours * 1000.0);
     }
-}
-
-/// Each contender's median time in seconds. The first round only warms the caches.
-fn medians<const N: usize>(mut contenders: [&mut dyn FnMut(); N]) -> [f64; N] {
-    let mut round = || {
-        contenders.each_mut().map(|contender| {
-            let started = Instant::now();
-            contender();
-            started.elapsed().as_secs_f64()
-        })
-    };
-    round();
-    let started = Instant::now();
-    let rounds: Vec<_> = (0..MOST_ROUNDS)
-        .take_while(|done| *done < LEAST_ROUNDS || started.elapsed() < ENOUGH)
-        .map(|_| round())
-        .collect();
-    std::array::from_fn(|index| {
-        let mut times: Vec<_> = rounds.iter().map(|round| round[index]).collect();
-        times.sort_by(f64::total_cmp);
-        times[times.len() / 2]
-    })
-}
-
-/// The output is read, since ripgrep stops at the first hit where it goes nowhere.
-fn run(command: &mut Command) {
-    let output = command.stdin(Stdio::null()).output().expect("the program starts");
-    assert!(output.stderr.is_empty(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
 }
 
 fn most_changed_files(root: &Path) -> Vec<String> {

@@ -22,7 +22,18 @@ fn main() {
                 ),
             ],
         ),
-        ("db-server", vec![("What is kept about customers?", "describe_table", json!({"table": "customers"}))]),
+        (
+            "db-server",
+            vec![
+                ("What is kept about customers?", "describe_table", json!({"table": "customers"})),
+                (
+                    "Who are they?",
+                    "db_query",
+                    json!({"sql": "SELECT username, nick_name, password_hash FROM customers"}),
+                ),
+                ("What is wrong with the order tables?", "lint_db_schema", json!({"table": "order*"})),
+            ],
+        ),
         (
             "doc-server",
             vec![

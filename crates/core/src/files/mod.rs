@@ -33,6 +33,13 @@ pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     if folder.is_empty() || rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
 }
 
+/// True inside a folder that a package manager fills.
+pub fn is_vendored(path: &str) -> bool {
+    folder_of(path)
+        .split('/')
+        .any(|folder| ["node_modules", "bower_components", "vendor", "site-packages"].contains(&folder))
+}
+
 fn is_git_folder(name: &str) -> bool {
     name.eq_ignore_ascii_case(".git")
 }

@@ -16,7 +16,7 @@ mod values;
 use std::borrow::Cow;
 use std::ops::Range;
 
-pub use names::is_secret_name;
+pub use names::{is_secret_name, words as name_words};
 use syntax::Syntax;
 
 pub const PLACEHOLDER: &str = "[redacted]";

@@ -183,7 +183,7 @@ fn word_secrecy(before: &str, word: &str) -> Secrecy {
 }
 
 /// The lower-case words of a name in any naming style. Digits only separate.
-pub(super) fn words(name: &str) -> Vec<String> {
+pub fn words(name: &str) -> Vec<String> {
     let letters = name.as_bytes();
     let mut words: Vec<String> = Vec::new();
     for (index, &letter) in letters.iter().enumerate().filter(|(_, letter)| letter.is_ascii_alphabetic()) {

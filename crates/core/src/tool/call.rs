@@ -3,8 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::reply::note_bytes;
 use crate::{Cancel, Note};
@@ -21,12 +20,14 @@ impl Default for Limits {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Format {
     #[default]
     Text,
     Json,
+    /// A diagram's source, in which notes are comments.
+    Mermaid,
 }
 
 pub struct Call {
@@ -62,7 +63,7 @@ impl Call {
     /// The bytes that `text` takes in a reply of this call's format.
     pub fn cost(&self, text: &str) -> usize {
         match self.format {
-            Format::Text => text.len(),
+            Format::Text | Format::Mermaid => text.len(),
             Format::Json => serde_json::Value::from(text).to_string().len() - "\"\"".len(),
         }
     }

@@ -58,6 +58,7 @@ pub struct Page<'a, T> {
     pub is_whole: bool,
     /// The size of the whole reply, for sharing it out between an overview and the items.
     pub reply_bytes: usize,
+    pub format: Format,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -77,6 +78,8 @@ pub(super) struct PageJson<'a, T, S> {
 struct Kept<L> {
     query: u64,
     version: u32,
+    /// A tool may list other items for another format.
+    format: Format,
     list: L,
     notes: Vec<Note>,
 }
@@ -107,6 +110,7 @@ impl<T: Tool<Output: Listing>> Pager<T> {
         }
         let kept = self.take_kept(query).filter(|kept| {
             cursor.is_some_and(|cursor| cursor.version == kept.version)
+                && kept.format == call.format
                 && kept.list.total_exact()
                 && kept.list.is_current(call)
         });
@@ -114,7 +118,13 @@ impl<T: Tool<Output: Listing>> Pager<T> {
             Some(kept) => kept,
             None => {
                 let list = self.tool.run(args, call)?;
-                Arc::new(Kept { query, version: list.version() as u32, list, notes: call.notes_so_far() })
+                Arc::new(Kept {
+                    query,
+                    version: list.version() as u32,
+                    format: call.format,
+                    list,
+                    notes: call.notes_so_far(),
+                })
             }
         };
         let offset = match cursor {
@@ -160,14 +170,21 @@ fn fill<T: Tool<Output: Listing>>(
             return Reply::json(&page, &kept.notes, budget);
         }
         let is_first = offset == 0;
-        let body = list.text(&Page { items, is_first, is_whole: is_first && next.is_none(), reply_bytes: budget });
+        let body = list.text(&Page {
+            items,
+            is_first,
+            is_whole: is_first && next.is_none(),
+            reply_bytes: budget,
+            format: call.format,
+        });
         let shown = format!("Shown: {}-{end} of {total}{}.", offset + 1, if total_exact { "" } else { "+" });
         let footer = match next {
             Some(cursor) => format!("{shown} For more, repeat the call with cursor={cursor}, or {}.", T::NARROW),
             None if is_first => String::new(),
             None => shown,
         };
-        Ok(Reply::text(&body, if is_first { &kept.notes } else { &[] }, &footer, budget))
+        let reply = Reply::text(&body, if is_first { &kept.notes } else { &[] }, &footer, budget);
+        Ok(if call.format == Format::Mermaid { reply.with_tail_as_comments() } else { reply })
     };
 
     let available = limit.min(total - offset);

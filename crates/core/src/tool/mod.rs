@@ -27,6 +27,8 @@ pub trait Tool: Send + Sync + 'static {
     const DESCRIPTION: &'static str;
     /// How to ask for less, in words that follow "or": shown where a reply is cut.
     const NARROW: &'static str;
+    /// The formats beyond text and JSON, each with a few words on what it gives.
+    const MORE_FORMATS: &'static [(Format, &'static str)] = &[];
 
     /// Each field's doc comment is the description that a model reads.
     type Args: DeserializeOwned + JsonSchema;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::cursor::Cursor;
 use super::listing::{PageJson, Pager};
@@ -20,13 +20,8 @@ pub struct Offered {
     pub input_schema: Value,
     /// The JSON Schema of the JSON form, less its notes. It is for the docs, and is not declared.
     pub result_schema: fn() -> Value,
+    is_paged: bool,
     run: Box<Run>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct FormatArgument {
-    /// text (default; compact) or json.
-    format: Option<Format>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -49,7 +44,7 @@ impl Offered {
             let result = tool.run(serde_json::from_value(args)?, &call)?;
             let (notes, budget) = (call.notes_so_far(), call.limits.reply_bytes);
             let reply = match call.format {
-                Format::Text => Reply::text(&result.text(), &notes, "", budget),
+                Format::Text | Format::Mermaid => Reply::text(&result.text(), &notes, "", budget),
                 Format::Json => Reply::json(&result, &notes, budget)?,
             };
             Ok(reply::cut_to(reply, budget, T::NARROW).finish())
@@ -70,25 +65,41 @@ impl Offered {
 
     fn new<T: Tool>(paging: Option<Value>, result_schema: fn() -> Value, run: Box<Run>) -> Self {
         let mut input_schema = schema::portable::<T::Args>();
-        for shared in paging.into_iter().chain([schema::portable::<FormatArgument>()]) {
-            for (name, property) in schema::properties(&shared) {
-                input_schema["properties"][name] = property.clone();
-            }
+        for (name, property) in paging.iter().flat_map(schema::properties) {
+            input_schema["properties"][name] = property.clone();
         }
-        Self { name: T::NAME, description: T::DESCRIPTION, input_schema, result_schema, run }
+        input_schema["properties"]["format"] = format_schema(T::MORE_FORMATS);
+        Self {
+            name: T::NAME,
+            description: T::DESCRIPTION,
+            input_schema,
+            result_schema,
+            is_paged: paging.is_some(),
+            run,
+        }
     }
 
     /// Blocks until the tool is done. The error is fit to show once it has been through
     /// [`crate::secrets::scrub`].
     pub fn call(&self, arguments: Map<String, Value>, limits: Limits, cancel: Cancel) -> Result<Reply> {
         let mut args = arguments::conform(arguments.into(), &self.input_schema, "argument")?;
-        let FormatArgument { format } = FormatArgument::deserialize(&args)?;
-        let PageArguments { limit, cursor } = PageArguments::deserialize(&args)?;
+        let mut take = |name: &str| args.as_object_mut().and_then(|own| own.shift_remove(name)).unwrap_or_default();
+        let format: Option<Format> = serde_json::from_value(take("format"))?;
+        // A tool that gives no list may have a `limit` of its own.
+        let paging = if self.is_paged { json!({"limit": take("limit"), "cursor": take("cursor")}) } else { json!({}) };
+        let PageArguments { limit, cursor } = serde_json::from_value(paging)?;
         let cursor = cursor.as_deref().map(Cursor::parse).transpose()?;
-        if let Some(own) = args.as_object_mut() {
-            own.retain(|name, _| !["format", "limit", "cursor"].contains(&name.as_str()));
-        }
         let reach = cursor.map_or(0, |cursor| cursor.offset).saturating_add(limit.unwrap_or(0));
         (self.run)(args, Shared { cursor, limit }, Call::new(cancel, limits, format.unwrap_or_default(), reach))
     }
+}
+
+fn format_schema(more: &[(Format, &str)]) -> Value {
+    let formats: Vec<_> =
+        [Format::Text, Format::Json].into_iter().chain(more.iter().map(|(format, _)| *format)).collect();
+    let others: String = more
+        .iter()
+        .map(|(format, gives)| format!(" Or {}: {gives}.", json!(format).as_str().unwrap_or_default()))
+        .collect();
+    json!({"description": format!("text (default; compact) or json.{others}"), "type": "string", "enum": formats})
 }

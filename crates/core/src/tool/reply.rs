@@ -32,6 +32,10 @@ impl Reply {
         Self { text: secrets::scrub(body).into_owned(), json: None, tail: secrets::scrub(&tail).into_owned() }
     }
 
+    pub(super) fn with_tail_as_comments(self) -> Self {
+        Self { tail: self.tail.replace('\n', "\n%% "), ..self }
+    }
+
     pub(super) fn json(result: &impl Serialize, notes: &[Note], budget: usize) -> Result<Self> {
         let mut value = serde_json::to_value(result)?;
         value["notes"] = serde_json::to_value(within_share(notes, budget))?;

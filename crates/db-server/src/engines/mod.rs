@@ -1,11 +1,10 @@
-//! Reading each engine's catalog into the one schema model, in a few queries however many tables.
+//! The three engines: reading each one's catalog into the one schema model, in a few queries however
+//! many tables there are, and running a checked query on it.
 
 pub mod mysql;
 pub mod postgres;
 mod rows;
 pub mod sqlite;
-mod sqlite_ddl;
-mod sqlite_file;
 
 use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
@@ -37,6 +36,8 @@ pub struct Catalog {
     pub row_estimates: HashMap<TableKey, u64>,
     /// Why the columns of some tables could not be read.
     pub unreadable: HashMap<TableKey, String>,
+    /// Changes when the schema does. None where that is known only by reading it again.
+    pub stamp: Option<u64>,
 }
 
 /// A table's schema and name.

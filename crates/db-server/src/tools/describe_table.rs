@@ -66,7 +66,7 @@ impl Tool for DescribeTable {
     fn run(&self, args: Args, call: &Call) -> Result<Description> {
         let wanted = unquoted(&args.table);
         let request = Request { table: Some(&wanted), schema: None, in_detail: true };
-        let catalog = self.0.catalog(&request, call)?;
+        let catalog = self.0.read(&request, call)?.catalog;
         let matching = select(&catalog, &request)?;
         // As in SQL, a bare name means the default schema's table.
         let (usual, others): (Vec<&Table>, Vec<_>) =
@@ -111,6 +111,11 @@ impl Record for Description {
         let mut out = String::new();
         write_table(&self.naming, &self.table, true, &mut out);
         let mut line = |text: String| out.push_str(&format!("{}\n", row(&text)));
+        self.table
+            .file
+            .iter()
+            .zip(self.table.line)
+            .for_each(|(file, number)| line(format!("Created at {file}:{number}")));
         self.row_estimate.iter().for_each(|rows| line(format!("Rows: about {rows}")));
         for Referrer { table, schema, key } in &self.referenced_by {
             let name = self.naming.qualified(schema.as_deref(), table);

@@ -10,13 +10,18 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use throughline_core::tool::{Call, Format, Listing, Page, Tool};
 use throughline_core::wording::{count, first_few};
-use throughline_core::{Note, digest, text};
-use throughline_sql::{Schema, Table, TableKind};
+use throughline_core::{Note, digest};
+use throughline_sql::{Schema, Table};
 
 use super::selection::{no_such_table, select, unquoted, unreadable_note};
-use crate::database::Database;
+use crate::database::{Database, Reading};
+use crate::diagram::{self, Link};
 use crate::engines::Request;
-use crate::table_text::write_table;
+use crate::overview::write_overview;
+use crate::settings::Connection;
+use crate::table_text::{row, write_table};
+
+const MOST_CONNECTIONS: usize = 10;
 
 pub struct GetDbSchema(pub Arc<Database>);
 
@@ -28,16 +33,25 @@ pub struct Args {
     schema: Option<String>,
 }
 
-#[derive(Default, Serialize, JsonSchema)]
+#[derive(Clone, Default, Serialize, JsonSchema)]
 pub struct Summary {
-    /// Such as PostgreSQL 17.2.
+    /// Such as PostgreSQL 17.2, or MySQL DDL for a schema read from files.
     engine: String,
+    /// The project's connection settings, where no source and no `table` is named. None is connected to.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    connections: Vec<Connection>,
 }
 
 pub struct Tables {
-    engine: String,
+    summary: Summary,
+    /// Says which files it was read from.
+    origin: String,
     /// Holds only the tables to list.
     schema: Schema,
+    /// For a diagram: those of the whole schema.
+    links: Vec<Link>,
+    database: Arc<Database>,
+    stamp: Option<u64>,
 }
 
 impl Tool for GetDbSchema {
@@ -46,6 +60,8 @@ impl Tool for GetDbSchema {
         nullability, default, comment), keys with their targets, indexes and checks; secret columns are marked. For what refers to one \
         table, its triggers or a view's query, use describe_table.";
     const NARROW: &str = "narrow it with `table`";
+    const MORE_FORMATS: &[(Format, &str)] =
+        &[(Format::Mermaid, "an ER diagram of the chosen tables and their neighbours")];
 
     type Args = Args;
     type Output = Tables;
@@ -53,13 +69,14 @@ impl Tool for GetDbSchema {
     fn run(&self, args: Args, call: &Call) -> Result<Tables> {
         let (table, schema) = (args.table.as_deref().map(unquoted), args.schema.as_deref().map(unquoted));
         let request = Request { table: table.as_deref(), schema: schema.as_deref(), in_detail: false };
-        let catalog = self.0.catalog(&request, call)?;
+        let Reading { catalog, files, mut connections } = self.0.read(&request, call)?;
+        let origin = if files.is_empty() { String::new() } else { format!(" from {}", first_few(&files, 4)) };
         let mut tables = select(&catalog, &request)?;
         if let Some(wanted) = request.table.filter(|_| tables.is_empty()) {
             call.note(Note::new("no_match", no_such_table(&catalog, wanted)));
         }
         call.notes(unreadable_note(&catalog, &tables));
-        if call.format == Format::Text {
+        if call.format != Format::Json {
             let listed: HashSet<_> = tables.iter().map(|table| catalog.schema.name_of(table)).collect();
             tables.retain(|table| table.partition_of.as_ref().is_none_or(|parent| !listed.contains(parent)));
         }
@@ -75,28 +92,51 @@ impl Tool for GetDbSchema {
                 ));
             }
         }
+        connections.retain(|_| request.table.is_none());
+        let more: Vec<_> = connections
+            .drain(connections.len().min(MOST_CONNECTIONS)..)
+            .map(|other| format!("{}:{}", other.file, other.line))
+            .collect();
+        call.notes(Note::naming("truncated", "more connection settings", &more));
+        let links = if call.format == Format::Mermaid { diagram::links(&catalog.schema) } else { Vec::new() };
+        if call.format == Format::Mermaid && links.is_empty() && tables.len() > 1 {
+            call.note(Note::new(
+                "no_foreign_keys",
+                "the schema declares no foreign keys, so no line is drawn. lint_db_schema lists the likely ones",
+            ));
+        }
         let tables = tables.into_iter().cloned().collect();
-        Ok(Tables { engine: catalog.engine, schema: Schema { tables, ..catalog.schema } })
+        Ok(Tables {
+            summary: Summary { engine: catalog.engine, connections },
+            schema: Schema { tables, ..catalog.schema },
+            database: Arc::clone(&self.0),
+            stamp: catalog.stamp,
+            origin,
+            links,
+        })
     }
 }
 
 impl Tables {
-    fn write_overview(&self, page: &Page<Table>, out: &mut String) {
+    fn write_head(&self, page: &Page<Table>, out: &mut String) {
         let all = &self.schema.tables;
-        let views =
-            all.iter().filter(|table| matches!(table.kind, TableKind::View | TableKind::MaterializedView)).count();
+        let views = all.iter().filter(|table| table.is_view()).count();
         let views_too = if views > 0 { format!(" and {}", count(views, "view")) } else { String::new() };
         let place =
             self.schema.default_schema.as_ref().map(|name| format!(", default schema {name}")).unwrap_or_default();
-        let _ = writeln!(out, "{}{place}: {}{views_too}.", self.engine, count(all.len() - views, "table"));
+        let source = row(&format!("{}{}{place}", self.summary.engine, self.origin));
+        let _ = writeln!(out, "{source}: {}{views_too}.", count(all.len() - views, "table"));
+        if !self.summary.connections.is_empty() {
+            *out += "Connection settings, not connected to (the user can name a file with --database-from):\n";
+        }
+        for Connection { file, line, url, user, password, .. } in &self.summary.connections {
+            let login = [("user", user.as_deref()), ("password", *password)];
+            let login: String =
+                login.into_iter().filter_map(|(part, value)| Some(format!(" {part} {}", value?))).collect();
+            let _ = writeln!(out, " {}", row(&format!("{file}:{line} {url}{login}")));
+        }
         if !page.is_whole {
-            let later: Vec<_> = all[page.items.len()..].iter().map(|table| self.schema.name_of(table)).collect();
-            let mut used = 0;
-            let fitting = later.iter().take_while(|name| {
-                used += name.len() + ", ".len();
-                used < page.reply_bytes / 3
-            });
-            let _ = writeln!(out, "On later pages: {}", text::one_line(&first_few(&later, fitting.count())));
+            write_overview(&self.schema, page.items.len(), page.reply_bytes / 3, out);
         }
     }
 }
@@ -110,7 +150,7 @@ impl Listing for Tables {
     }
 
     fn summary(&self, _: &Call) -> Summary {
-        Summary { engine: self.engine.clone() }
+        self.summary.clone()
     }
 
     fn items(&self, range: Range<usize>, _: &Call) -> Result<Vec<Table>> {
@@ -118,13 +158,20 @@ impl Listing for Tables {
     }
 
     fn version(&self) -> u64 {
-        digest(&self.schema.tables)
+        digest(&(&self.schema.tables, &self.links))
+    }
+
+    fn is_current(&self, call: &Call) -> bool {
+        self.database.has_stamp(self.stamp, call)
     }
 
     fn text(&self, page: &Page<Table>) -> String {
+        if page.format == Format::Mermaid {
+            return diagram::draw(&self.schema, page.items, &self.links);
+        }
         let mut out = String::new();
         if page.is_first {
-            self.write_overview(page, &mut out);
+            self.write_head(page, &mut out);
         }
         for table in page.items {
             out.push('\n');

@@ -11,10 +11,11 @@ use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{ConnectOptions, SqliteConnection};
 use throughline_core::{Cancel, secrets};
+use throughline_sql::ddl::SQLITE_MAGIC;
 
-const MAGIC: &[u8] = b"SQLite format 3\0";
 /// The header's byte that is 2 in WAL mode.
 const READ_VERSION: usize = 19;
+const MEMORY_LIMIT: u64 = 1 << 30;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Access {
@@ -52,10 +53,8 @@ impl SqliteFile {
         #[expect(clippy::disallowed_methods, reason = "the user named this file at launch")]
         let file = std::fs::File::open(&path).with_context(|| format!("the database file {name} cannot be opened"))?;
         file.take(100).read_to_end(&mut header)?;
-        if !header.is_empty() && !header.starts_with(MAGIC) {
-            bail!(
-                "the file {name} is not a SQLite database, or is encrypted. SQL text has to be loaded into a database first"
-            );
+        if !header.is_empty() && !header.starts_with(SQLITE_MAGIC) {
+            bail!("the file {name} is not a SQLite database, or is encrypted. --ddl reads SQL text");
         }
         let stamp = |suffix: &str| {
             let mut beside = path.clone().into_os_string();
@@ -93,15 +92,21 @@ impl SqliteFile {
         if self.access == Access::PrivateWal {
             options = options.pragma("locking_mode", "EXCLUSIVE");
         }
-        let mut connection = options.pragma("query_only", "ON").pragma("temp_store", "MEMORY").connect().await?;
+        // A sort spills to no file, so its memory needs a bound.
+        let options = options
+            .pragma("query_only", "ON")
+            .pragma("temp_store", "MEMORY")
+            .pragma("hard_heap_limit", MEMORY_LIMIT.to_string());
+        let mut connection = options.row_buffer_size(1).connect().await?;
         let mut handle = connection.lock_handle().await?;
-        // Otherwise the last connection to close folds the WAL into the file and deletes it.
-        // SAFETY: the handle is open and locked, and this option takes an int and an optional int pointer.
+        // SAFETY: the handle is open and locked, and the option takes an int and an optional int pointer.
         #[expect(unsafe_code)]
         let status = unsafe {
-            let (option, no_answer) =
-                (libsqlite3_sys::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, std::ptr::null_mut::<std::ffi::c_int>());
-            libsqlite3_sys::sqlite3_db_config(handle.as_raw_handle().as_ptr(), option, 1, no_answer)
+            let (raw, no_answer) = (handle.as_raw_handle().as_ptr(), std::ptr::null_mut::<std::ffi::c_int>());
+            // Read-only mode would let ATTACH and VACUUM INTO make files.
+            libsqlite3_sys::sqlite3_limit(raw, libsqlite3_sys::SQLITE_LIMIT_ATTACHED, 0);
+            // Otherwise the last connection to close folds the WAL into the file and deletes it.
+            libsqlite3_sys::sqlite3_db_config(raw, libsqlite3_sys::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, no_answer)
         };
         ensure!(status == libsqlite3_sys::SQLITE_OK, "SQLite cannot be told to leave its WAL alone");
         let cancel = cancel.clone();

@@ -1,23 +1,30 @@
-//! PostgreSQL 12 and later, from `pg_catalog`, which shows every table to any login.
+//! The schema, from `pg_catalog`, which shows every table to any login.
 
 use std::collections::HashMap;
 
-use anyhow::{Context, Result};
-use sqlx::postgres::{PgConnectOptions, PgRow};
-use sqlx::{AssertSqlSafe, ConnectOptions, Connection, PgConnection};
+use anyhow::Result;
+use sqlx::postgres::PgRow;
+use throughline_core::digest;
 use throughline_core::tool::Call;
 use throughline_sql::{Check, Column, Dialect, ForeignKey, Index, Partition, Schema, Table, TableKind, Trigger};
 
-use super::rows::CatalogRow;
-use super::{Catalog, Tables, short_version};
+use super::Session;
+use crate::engines::rows::CatalogRow;
+use crate::engines::{Catalog, TableKey, Tables, short_version};
 use crate::target::Address;
 
-/// Each query below reads from this, as `t`.
-const USER_TABLES: &str = r"
+/// Each query below reads from this, as `t`, with a condition added.
+const CHOSEN_TABLES: &str = "
     WITH t AS (
         SELECT c.oid, c.relkind, c.relispartition, c.relpartbound, c.reltuples, n.nspname AS table_schema, c.relname AS table_name
         FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-        WHERE c.relkind IN ('r', 'p', 'f', 'v', 'm') AND n.nspname !~ '^(pg_|information_schema$)')";
+        WHERE c.relkind IN ('r', 'p', 'f', 'v', 'm') AND";
+
+const IS_USERS: &str = "n.nspname !~ '^(pg_|information_schema$)'";
+
+/// Any change to a schema writes a new row in one of these.
+const CATALOGS: &str =
+    "pg_class pg_attribute pg_attrdef pg_constraint pg_description pg_trigger pg_rewrite pg_enum pg_namespace";
 
 const SCHEMAS: &str =
     "SELECT nspname AS name FROM pg_namespace WHERE nspname !~ '^(pg_|information_schema$)' ORDER BY 1";
@@ -50,13 +57,14 @@ const COLUMNS: &str = "
 /// A key to a partitioned table is repeated for each partition; those copies are left out.
 const CONSTRAINTS: &str = "
     SELECT t.table_schema, t.table_name, k.conname, k.contype, k.confdeltype, k.confupdtype,
-        target.table_schema AS ref_schema, target.table_name AS ref_table,
+        n.nspname AS ref_schema, target.relname AS ref_table,
         (SELECT json_agg(attname ORDER BY array_position(k.conkey, attnum)) FROM pg_attribute
             WHERE attrelid = k.conrelid AND attnum = ANY (k.conkey)) AS columns,
         (SELECT json_agg(attname ORDER BY array_position(k.confkey, attnum)) FROM pg_attribute
             WHERE attrelid = k.confrelid AND attnum = ANY (k.confkey)) AS ref_columns,
         CASE k.contype WHEN 'c' THEN pg_get_expr(k.conbin, k.conrelid, true) WHEN 'x' THEN pg_get_constraintdef(k.oid, true) END AS expression
-    FROM t JOIN pg_constraint k ON k.conrelid = t.oid LEFT JOIN t target ON target.oid = k.confrelid
+    FROM t JOIN pg_constraint k ON k.conrelid = t.oid 
+    LEFT JOIN pg_class target ON target.oid = k.confrelid LEFT JOIN pg_namespace n ON n.oid = target.relnamespace
     WHERE k.contype IN ('p', 'f', 'c', 'x')
         AND NOT EXISTS (SELECT FROM pg_constraint parent WHERE parent.oid = k.conparentid AND parent.conrelid = k.conrelid)
     ORDER BY k.conname";
@@ -64,6 +72,9 @@ const CONSTRAINTS: &str = "
 const INDEXES: &str = "
     SELECT table_schema, table_name, c.relname, i.indisunique, i.indisprimary, nullif(m.amname, 'btree') AS method,
         pg_get_expr(i.indpred, t.oid, true) AS predicate,
+        i.indexrelid IN (SELECT conindid FROM pg_constraint WHERE contype IN ('p', 'u', 'x')) AS is_constraint,
+        i.indnatts > i.indnkeyatts OR 0 <> ANY (i.indoption) OR i.indclass::oid[] && ARRAY(SELECT oid FROM pg_opclass WHERE NOT opcdefault)
+            OR NOT i.indcollation::oid[] <@ ARRAY(SELECT 0 UNION SELECT oid FROM pg_collation WHERE collname = 'default') AS is_tuned,
         (SELECT json_agg(coalesce((SELECT attname::text FROM pg_attribute WHERE attrelid = t.oid AND attnum = i.indkey[n - 1]),
             pg_get_indexdef(i.indexrelid, n, true)) ORDER BY n) FROM generate_series(1, i.indnkeyatts) n) AS columns
     FROM t JOIN pg_index i ON i.indrelid = t.oid JOIN pg_class c ON c.oid = i.indexrelid JOIN pg_am m ON m.oid = c.relam
@@ -77,61 +88,65 @@ const TRIGGERS: &str = "
 type Add = fn(&PgRow, &Schema, &mut Table);
 
 pub async fn read(address: &Address, call: &Call) -> Result<Catalog> {
-    // PgBouncer refuses the driver's `extra_float_digits`.
-    let options = PgConnectOptions::from_url(&address.url)
-        .map(|options| options.extra_float_digits(None).application_name("throughline"));
-    let mut connection = super::connect("PostgreSQL", address, options).await?;
-    // With only pg_catalog on the path, no function or operator of the database's own can be run.
-    let begin = format!(
-        "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL statement_timeout = {}; SET LOCAL jit = off;
-         SELECT pg_catalog.current_schema() AS name, pg_catalog.current_setting('server_version') AS version;
-         SET LOCAL search_path = pg_catalog",
-        call.limits.time.as_millis().min(i32::MAX as u128)
-    );
-    let session = fetch(&mut connection, begin).await?.pop().context("the server did not say which version it is")?;
-    let mut schema =
-        Schema { dialect: Dialect::Postgres, default_schema: session.nullable("name"), tables: Vec::new() };
-    let schema_names = fetch(&mut connection, SCHEMAS.into()).await?.iter().map(|row| row.text("name")).collect();
-    let mut about_tables = async |query: &str| fetch(&mut connection, format!("{USER_TABLES}{query}")).await;
-
-    let (mut tables, mut row_estimates) = (Tables::new(), HashMap::new());
-    for row in about_tables(TABLES).await? {
-        // A table that was never analysed has -1, and a view has nothing to count.
-        row_estimates.extend(
-            row.text("row_estimate")
-                .parse()
-                .ok()
-                .filter(|_| row.text("relkind") != "v")
-                .map(|rows| (row.table(), rows)),
-        );
-        tables.insert(row.table(), table(&row));
-    }
-    about_tables(PARENTS).await?.iter().for_each(|row| link_to_parent(row, &schema, &mut tables));
-    let parts: [(_, Add); 4] =
-        [(COLUMNS, add_column), (CONSTRAINTS, add_constraint), (INDEXES, add_index), (TRIGGERS, add_trigger)];
-    for (query, add) in parts {
-        for row in about_tables(query).await? {
-            tables.entry(row.table()).and_modify(|table| add(&row, &schema, table));
-        }
-    }
-    fetch(&mut connection, "ROLLBACK".into()).await?;
-    connection.close().await?;
-    schema.tables = tables.into_values().collect();
-    Ok(Catalog {
+    let mut session = Session::open(address, call.limits.time).await?;
+    let schema_names = session.fetch(SCHEMAS.into()).await?.iter().map(|row| row.text("name")).collect();
+    let (tables, row_estimates) = session.tables(IS_USERS, true).await?;
+    let catalog = Catalog {
         unreadable: Default::default(),
-        engine: format!("PostgreSQL {}", short_version(&session.text("version"))),
-        schema,
+        engine: format!("PostgreSQL {}", short_version(&session.version)),
+        schema: Schema { tables, ..session.empty_schema() },
+        stamp: Some(session.stamp().await?),
         schema_names,
         row_estimates,
-    })
+    };
+    session.close().await?;
+    Ok(catalog)
 }
 
-/// By the simple protocol, which gives every value as text and prepares nothing.
-async fn fetch(connection: &mut PgConnection, sql: String) -> Result<Vec<PgRow>> {
-    sqlx::raw_sql(AssertSqlSafe(sql))
-        .fetch_all(connection)
-        .await
-        .context("the catalog cannot be read (PostgreSQL 12 or later is needed)")
+pub async fn stamp(address: &Address, call: &Call) -> Result<u64> {
+    let mut session = Session::open(address, call.limits.time).await?;
+    let stamp = session.stamp().await?;
+    session.close().await?;
+    Ok(stamp)
+}
+
+impl Session {
+    pub(super) fn empty_schema(&self) -> Schema {
+        Schema { dialect: Dialect::Postgres, default_schema: self.search_path.first().cloned(), tables: Vec::new() }
+    }
+
+    async fn stamp(&mut self) -> Result<u64> {
+        let sums: Vec<_> =
+            CATALOGS.split(' ').map(|name| format!("(SELECT sum(xmin::text::bigint) FROM {name})")).collect();
+        let rows = self.fetch(format!("SELECT concat_ws(' ', {}) AS sums", sums.join(", "))).await?;
+        Ok(digest(&(rows.first().map(|row| row.text("sums")), &self.search_path)))
+    }
+
+    /// The tables that meet `condition`, and their row estimates. Indexes and triggers come only `in_full`.
+    pub(super) async fn tables(
+        &mut self,
+        condition: &str,
+        in_full: bool,
+    ) -> Result<(Vec<Table>, HashMap<TableKey, u64>)> {
+        let schema = self.empty_schema();
+        let mut about_tables = async |query: &str| self.fetch(format!("{CHOSEN_TABLES} {condition}){query}")).await;
+        let (mut tables, mut row_estimates) = (Tables::new(), HashMap::new());
+        for row in about_tables(TABLES).await? {
+            // A table that was never analysed has -1, and a view has nothing to count.
+            let estimate = row.text("row_estimate").parse().ok().filter(|_| row.text("relkind") != "v");
+            row_estimates.extend(estimate.map(|rows| (row.table(), rows)));
+            tables.insert(row.table(), table(&row));
+        }
+        about_tables(PARENTS).await?.iter().for_each(|row| link_to_parent(row, &schema, &mut tables));
+        let parts: [(_, Add); 4] =
+            [(COLUMNS, add_column), (CONSTRAINTS, add_constraint), (INDEXES, add_index), (TRIGGERS, add_trigger)];
+        for (query, add) in parts.into_iter().take(if in_full { 4 } else { 2 }) {
+            for row in about_tables(query).await? {
+                tables.entry(row.table()).and_modify(|table| add(&row, &schema, table));
+            }
+        }
+        Ok((tables.into_values().collect(), row_estimates))
+    }
 }
 
 fn table(row: &PgRow) -> Table {
@@ -169,7 +184,7 @@ fn add_column(row: &PgRow, schema: &Schema, table: &mut Table) {
     let (default, generated) = match (row.given("attgenerated"), row.text("attidentity").as_str()) {
         (Some(_), _) => (None, row.given("expression").map(|expression| format!("as ({expression})"))),
         (None, "a" | "d") => (None, Some("identity".into())),
-        (None, _) => (row.given("expression"), None),
+        (None, _) => (row.given("expression").filter(|default| !default.starts_with("NULL::")), None),
     };
     table.columns.push(Column {
         name: row.text("attname"),
@@ -177,9 +192,9 @@ fn add_column(row: &PgRow, schema: &Schema, table: &mut Table) {
         nullable: !row.flag("not_null"),
         default,
         comment: row.given("description"),
-        secret: false,
         generated,
         values: row.list("labels"),
+        ..Column::default()
     });
 }
 
@@ -215,6 +230,8 @@ fn add_index(row: &PgRow, _: &Schema, table: &mut Table) {
         primary: row.flag("indisprimary"),
         method: row.given("method"),
         predicate: row.given("predicate"),
+        is_tuned: row.flag("is_tuned"),
+        is_constraint: row.flag("is_constraint"),
     });
 }
 

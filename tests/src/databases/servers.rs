@@ -10,7 +10,8 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use super::{Client, Session, programs, start};
+use super::Session;
+use crate::{Client, programs, server_command};
 
 /// The password of the login `tester`.
 pub const PASSWORD: &str = "violet-garden-42";
@@ -58,7 +59,33 @@ impl Database {
     }
 
     pub fn serve(&self) -> Client {
-        start("db-server", &["--database", &self.url])
+        Client::start(server_command("db-server").args(["--database", &self.url]))
+    }
+
+    /// Its URL through a PgBouncer of its own, which has one server connection and pools by transaction.
+    /// The pooler runs until the second value is dropped.
+    pub fn through_pgbouncer(&self) -> Option<(String, Child)> {
+        let Some(pgbouncer) = programs::find("pgbouncer") else {
+            programs::report_missing("PgBouncer");
+            return None;
+        };
+        let (home, port) = (Home::new(), free_port());
+        let settings = format!(
+            "[databases]\n* = host=127.0.0.1 port={}\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n\
+             auth_type = scram-sha-256\nauth_file = logins\npool_mode = transaction\ndefault_pool_size = 1\n\
+             ignore_startup_parameters = extra_float_digits\n",
+            self.port
+        );
+        std::fs::write(home.0.join("settings.ini"), settings).unwrap();
+        std::fs::write(home.0.join("logins"), format!("\"tester\" \"{PASSWORD}\"\n")).unwrap();
+        let pooler = Server {
+            scheme: "postgres",
+            own_database: "postgres",
+            port,
+            watchdog: home.serve(&pgbouncer, "settings.ini"),
+        };
+        let pooler = home.until_ready(pooler);
+        Some((pooler.url(&self.name), pooler.watchdog))
     }
 }
 
@@ -66,7 +93,8 @@ struct Server {
     scheme: &'static str,
     own_database: &'static str,
     port: u16,
-    _watchdog: Child,
+    /// The server ends when this is dropped.
+    watchdog: Child,
 }
 
 impl Server {
@@ -80,7 +108,7 @@ impl Server {
             scheme: "postgres",
             own_database: "postgres",
             port,
-            _watchdog: home.serve(&postgres, &flags),
+            watchdog: home.serve(&postgres, &flags),
         }))
     }
 
@@ -101,7 +129,7 @@ impl Server {
             scheme: "mysql",
             own_database: "mysql",
             port,
-            _watchdog: home.serve(&mariadbd, &flags),
+            watchdog: home.serve(&mariadbd, &flags),
         }))
     }
 

@@ -3,8 +3,6 @@
 use sqlx::{AssertSqlSafe, Connection, MySqlConnection, PgConnection, SqliteConnection};
 use tokio::runtime::Runtime;
 
-use super::Project;
-
 pub struct Session {
     connection: Engine,
     runtime: Runtime,
@@ -50,13 +48,4 @@ impl Session {
             self.runtime.block_on(connection.close()).unwrap();
         }
     }
-}
-
-/// A project that holds only `app.db`.
-pub fn sqlite_database(statements: &str) -> Project {
-    let project = Project::with(&[]);
-    let mut session = Session::sqlite(&project.path("app.db"));
-    session.run(statements);
-    session.close();
-    project
 }

@@ -1,19 +1,19 @@
-//! MySQL 5.7 and later and MariaDB 10.3 and later, from `information_schema`, which shows only what
-//! the login has some privilege on.
+//! The schema, from `information_schema`, which shows only what the login has some privilege on.
 
 use std::collections::HashMap;
 
 use anyhow::{Context, Result};
-use sqlx::mysql::{MySqlConnectOptions, MySqlRow};
-use sqlx::{AssertSqlSafe, ConnectOptions, Connection, MySqlConnection};
-use throughline_core::Note;
+use sqlx::mysql::MySqlRow;
+use sqlx::{AssertSqlSafe, Connection};
 use throughline_core::files::NameGlob;
 use throughline_core::tool::Call;
+use throughline_core::{Note, digest};
 use throughline_sql::tokens::{Kind, tokens};
 use throughline_sql::{Check, Column, Dialect, ForeignKey, Index, Partition, Schema, Table, TableKind, Trigger};
 
-use super::rows::CatalogRow;
-use super::{Catalog, Request, Tables, short_version};
+use super::Session;
+use crate::engines::rows::CatalogRow;
+use crate::engines::{Catalog, Request, TableKey, Tables, short_version};
 use crate::target::Address;
 
 const OWN_SCHEMAS: [&str; 4] = ["information_schema", "mysql", "performance_schema", "sys"];
@@ -53,11 +53,13 @@ const COLUMNS: Query = Query {
 const INDEXES: Query = Query {
     from: "statistics",
     schema_and_table: BY_TABLE,
-    columns: &["index_name", "non_unique", "column_name", "index_type"],
+    columns: &["index_name", "non_unique", "column_name", "index_type", "sub_part", "collation"],
     order: "index_name, seq_in_index",
 };
-const INDEXES_WITH_EXPRESSIONS: Query =
-    Query { columns: &["index_name", "non_unique", "column_name", "index_type", "expression"], ..INDEXES };
+const INDEXES_WITH_EXPRESSIONS: Query = Query {
+    columns: &["index_name", "non_unique", "column_name", "index_type", "sub_part", "collation", "expression"],
+    ..INDEXES
+};
 const KEY_COLUMNS: Query = Query {
     from: "key_column_usage",
     schema_and_table: BY_TABLE,
@@ -104,22 +106,16 @@ const PARTITIONS: Query = Query {
 
 type Add = fn(&MySqlRow, &mut Table);
 
+pub(super) struct Choice<'a> {
+    pub schemas: &'a [&'a str],
+    /// Where some are named, only what the query policy needs of them is read.
+    pub names: Option<&'a [String]>,
+}
+
 pub async fn read(address: &Address, request: &Request<'_>, call: &Call) -> Result<Catalog> {
-    let mut connection = super::connect("MySQL", address, options(address)).await?;
-    let session = sqlx::raw_sql("SELECT version() AS version, database() AS name").fetch_one(&mut connection).await?;
-    let (version, default_schema) = (session.text("version"), session.nullable("name"));
-    let is_mariadb = version.contains("MariaDB");
-    let is_old_mysql = !is_mariadb && version.starts_with("5.");
-    let time_limit = match is_mariadb {
-        true => format!("max_statement_time = {}", call.limits.time.as_secs()),
-        false => format!("max_execution_time = {}", call.limits.time.as_millis()),
-    };
-    sqlx::raw_sql(AssertSqlSafe(format!("SET SESSION TRANSACTION READ ONLY; SET SESSION {time_limit}")))
-        .execute(&mut connection)
-        .await?;
-    let names = sqlx::raw_sql("SELECT schema_name AS name FROM information_schema.schemata ORDER BY 1")
-        .fetch_all(&mut connection)
-        .await?;
+    let mut session = Session::open(address, call.limits.time).await?;
+    let (stamp, default_schema) = (session.stamp().await.ok(), session.default_schema.clone());
+    let names = session.fetch("SELECT schema_name AS name FROM information_schema.schemata ORDER BY 1".into()).await?;
     let is_users = |name: &String| !OWN_SCHEMAS.contains(&name.as_str()) || Some(name) == default_schema.as_ref();
     let schema_names: Vec<_> = names.iter().map(|row| row.text("name")).filter(is_users).collect();
     let chosen = choose_schemas(&schema_names, default_schema.as_deref(), request)?;
@@ -132,50 +128,77 @@ pub async fn read(address: &Address, request: &Request<'_>, call: &Call) -> Resu
         ));
     }
 
-    let (mut tables, mut row_estimates) = (Tables::new(), HashMap::new());
-    for row in fetch(&mut connection, &TABLES, &chosen).await?.iter().filter(|row| row.text("table_type") != "SEQUENCE")
-    {
-        row_estimates.extend(row.text("table_rows").parse().ok().map(|rows| (row.table(), rows)));
-        tables.insert(row.table(), table(row));
-    }
-    let mut parts: Vec<(&Query, Add)> = vec![
-        (&COLUMNS, if is_mariadb { add_mariadb_column } else { add_mysql_column }),
-        (if is_mariadb || is_old_mysql { &INDEXES } else { &INDEXES_WITH_EXPRESSIONS }, add_index_column),
-        (&KEY_COLUMNS, add_key_column),
-        (&KEY_RULES, add_key_rules),
-        (&VIEWS, |row, table| table.definition = row.given("view_definition")),
-        (&TRIGGERS, add_trigger),
-        (&PARTITIONS, add_partition),
-    ];
-    if !is_old_mysql {
-        parts.push(if is_mariadb { (&MARIADB_CHECKS, add_mariadb_check) } else { (&MYSQL_CHECKS, add_mysql_check) });
-    }
-    for (query, add) in parts {
-        for row in fetch(&mut connection, query, &chosen).await? {
-            tables.entry(row.table()).and_modify(|table| add(&row, table));
-        }
-    }
-    connection.close().await?;
+    let (tables, row_estimates) = session.tables(&Choice { schemas: &chosen, names: None }).await?;
+    let engine =
+        format!("{} {}", if session.is_mariadb() { "MariaDB" } else { "MySQL" }, short_version(&session.version));
+    session.connection.close().await?;
     let columnless = tables.iter().filter(|(_, table)| table.columns.is_empty());
     let unreadable = columnless.map(|(key, _)| (key.clone(), "a broken view, or a missing privilege".into())).collect();
-    let engine = format!("{} {}", if is_mariadb { "MariaDB" } else { "MySQL" }, short_version(&version));
     let schema = Schema { dialect: Dialect::Mysql, default_schema, tables: tables.into_values().collect() };
-    Ok(Catalog { engine, schema, schema_names, row_estimates, unreadable })
+    Ok(Catalog { engine, schema, schema_names, row_estimates, unreadable, stamp })
 }
 
-fn options(address: &Address) -> sqlx::Result<MySqlConnectOptions> {
-    let mut options = MySqlConnectOptions::from_url(&address.url)?
-        .timezone(None)
-        .pipes_as_concat(false)
-        .no_engine_substitution(false);
-    // JDBC URLs carry the login as parameters.
-    if let Some(user) = address.parameter("user") {
-        options = options.username(&user);
+pub async fn stamp(address: &Address, call: &Call) -> Result<u64> {
+    let mut session = Session::open(address, call.limits.time).await?;
+    let stamp = session.stamp().await?;
+    session.connection.close().await?;
+    Ok(stamp)
+}
+
+impl Session {
+    /// From the server's counts of the statements that could change what a login sees.
+    async fn stamp(&mut self) -> Result<u64> {
+        let counts = "SHOW GLOBAL STATUS WHERE variable_name REGEXP '^Com_(alter|create|drop|rename|grant|revoke)'";
+        Ok(digest(&self.fetch(counts.into()).await?.iter().map(|row| row.text("Value")).collect::<Vec<_>>()))
     }
-    if let Some(password) = address.parameter("password") {
-        options = options.password(&password);
+
+    pub(super) async fn tables(&mut self, choice: &Choice<'_>) -> Result<(Tables, HashMap<TableKey, u64>)> {
+        let (is_mariadb, is_old_mysql) = (self.is_mariadb(), !self.is_mariadb() && self.version.starts_with("5."));
+        let (mut tables, mut row_estimates) = (Tables::new(), HashMap::new());
+        for row in self.about(&TABLES, choice).await?.iter().filter(|row| row.text("table_type") != "SEQUENCE") {
+            row_estimates.extend(row.text("table_rows").parse().ok().map(|rows| (row.table(), rows)));
+            tables.insert(row.table(), table(row));
+        }
+        let mut parts: Vec<(&Query, Add)> = vec![
+            (&COLUMNS, if is_mariadb { add_mariadb_column } else { add_mysql_column }),
+            (if is_mariadb || is_old_mysql { &INDEXES } else { &INDEXES_WITH_EXPRESSIONS }, add_index_column),
+            (&KEY_COLUMNS, add_key_column),
+            (&VIEWS, |row, table| table.definition = row.given("view_definition")),
+        ];
+        if choice.names.is_none() {
+            parts.extend([(&KEY_RULES, add_key_rules as Add), (&TRIGGERS, add_trigger), (&PARTITIONS, add_partition)]);
+            let checks: (_, Add) =
+                if is_mariadb { (&MARIADB_CHECKS, add_mariadb_check) } else { (&MYSQL_CHECKS, add_mysql_check) };
+            parts.extend((!is_old_mysql).then_some(checks));
+        }
+        for (query, add) in parts {
+            for row in self.about(query, choice).await? {
+                tables.entry(row.table()).and_modify(|table| add(&row, table));
+            }
+        }
+        Ok((tables, row_estimates))
     }
-    Ok(options)
+
+    async fn about(&mut self, query: &Query, Choice { schemas, names }: &Choice<'_>) -> Result<Vec<MySqlRow>> {
+        if schemas.is_empty() {
+            return Ok(Vec::new());
+        }
+        let Query { from, schema_and_table: [schema, table], columns, order } = query;
+        let columns: String =
+            columns.iter().map(|column| format!(", CAST(`{column}` AS CHAR) AS `{column}`")).collect();
+        let among =
+            |count: usize| if count == 1 { "= ?".into() } else { format!("IN ({})", vec!["?"; count].join(", ")) };
+        let (in_schemas, by_name) = (
+            among(schemas.len()),
+            names.map(|names| format!("AND {table} {}", among(names.len()))).unwrap_or_default(),
+        );
+        let sql = format!(
+            "SELECT {schema} AS table_schema, {table} AS table_name{columns} FROM information_schema.{from} WHERE {schema} {in_schemas} {by_name} ORDER BY {order}"
+        );
+        let values = schemas.iter().copied().chain(names.iter().flat_map(|names| names.iter().map(String::as_str)));
+        let bound = values.fold(sqlx::query(AssertSqlSafe(sql)), |query, value| query.bind(value));
+        bound.fetch_all(&mut self.connection).await.context("the catalog cannot be read")
+    }
 }
 
 /// The schemas that were asked for; otherwise the URL's, or all where it names none.
@@ -188,21 +211,6 @@ fn choose_schemas<'a>(names: &'a [String], default: Option<&str>, request: &Requ
         .map(String::as_str)
         .filter(|name| is_usual(name) || asked.as_ref().is_some_and(|glob| glob.matches(name)))
         .collect())
-}
-
-async fn fetch(connection: &mut MySqlConnection, query: &Query, schemas: &[&str]) -> Result<Vec<MySqlRow>> {
-    if schemas.is_empty() {
-        return Ok(Vec::new());
-    }
-    let Query { from, schema_and_table: [schema, table], columns, order } = query;
-    let columns: String = columns.iter().map(|column| format!(", CAST({column} AS CHAR) AS `{column}`")).collect();
-    let filter =
-        if schemas.len() == 1 { "= ?".into() } else { format!("IN ({})", vec!["?"; schemas.len()].join(", ")) };
-    let sql = format!(
-        "SELECT {schema} AS table_schema, {table} AS table_name{columns} FROM information_schema.{from} WHERE {schema} {filter} ORDER BY {order}"
-    );
-    let bound = schemas.iter().fold(sqlx::query(AssertSqlSafe(sql)), |query, schema| query.bind(*schema));
-    bound.fetch_all(connection).await.context("the catalog cannot be read")
 }
 
 fn table(row: &MySqlRow) -> Table {
@@ -258,11 +266,12 @@ fn column(row: &MySqlRow, default: Option<String>, expression: Option<String>) -
         name: row.text("column_name"),
         nullable: row.flag("is_nullable"),
         comment: row.given("column_comment"),
-        secret: false,
+        is_invisible: row.text("extra").contains("INVISIBLE"),
         generated: expression.map(|expression| format!("as ({expression})")).or(extra),
         data_type,
         default,
         values,
+        ..Column::default()
     }
 }
 
@@ -271,20 +280,13 @@ fn add_index_column(row: &MySqlRow, table: &mut Table) {
         (row.text("index_name"), row.given("column_name").unwrap_or_else(|| unescaped(&row.text("expression"))));
     let primary = name == "PRIMARY";
     table.primary_key.extend(primary.then(|| column.clone()));
-    match table.indexes.iter_mut().find(|index| index.name == name) {
-        Some(index) => index.columns.push(column),
-        None => {
-            let method = Some(row.text("index_type").to_lowercase()).filter(|method| method != "btree");
-            table.indexes.push(Index {
-                name,
-                columns: vec![column],
-                unique: !row.flag("non_unique"),
-                primary,
-                method,
-                predicate: None,
-            });
-        }
-    }
+    let at = table.indexes.iter().position(|index| index.name == name).unwrap_or_else(|| {
+        let method = Some(row.text("index_type").to_lowercase()).filter(|method| method != "btree");
+        table.indexes.push(Index { name, unique: !row.flag("non_unique"), primary, method, ..Index::default() });
+        table.indexes.len() - 1
+    });
+    table.indexes[at].columns.push(column);
+    table.indexes[at].is_tuned |= row.given("sub_part").is_some() || row.text("collation") == "D";
 }
 
 fn add_key_column(row: &MySqlRow, table: &mut Table) {

@@ -1,21 +1,22 @@
-//! SQLite, from its schema table joined to its pragma functions.
+//! The schema, from SQLite's schema table joined to its pragma functions.
 
 use std::collections::HashMap;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use sqlx::sqlite::SqliteRow;
-use sqlx::{AssertSqlSafe, Connection, SqliteConnection};
+use sqlx::{AssertSqlSafe, SqliteConnection};
 use throughline_core::tool::Call;
-use throughline_sql::{Column, Dialect, ForeignKey, Index, Schema, Table, TableKind, Trigger};
+use throughline_core::{Cancel, digest};
+use throughline_sql::{Column, Dialect, ForeignKey, Index, Schema, Table, TableKind, ddl};
 
-use super::rows::CatalogRow;
-use super::sqlite_file::SqliteFile;
-use super::{Catalog, Request, TableKey, Tables, short_version, sqlite_ddl};
+use crate::engines::rows::CatalogRow;
+use crate::engines::{Catalog, Request, TableKey, Tables, short_version};
 
 const OBJECTS: &str = r"
-    SELECT type, name, tbl_name, sql FROM sqlite_schema
-    WHERE name NOT LIKE 'sqlite\_%' ESCAPE '\' AND name NOT IN (SELECT name FROM pragma_table_list WHERE type = 'shadow')";
+    SELECT type, name, sql FROM sqlite_schema
+    WHERE name NOT LIKE 'sqlite\_%' ESCAPE '\' AND name NOT IN (SELECT name FROM pragma_table_list WHERE type = 'shadow')
+    ORDER BY type <> 'table', rowid";
 
 /// With ?1 NULL, of every table that has pages; with ?1 a JSON list, of those views and virtual tables.
 const COLUMNS: &str = r#"
@@ -36,35 +37,45 @@ const INDEXES: &str = r#"
 /// Counting stops here, and the highest row id stands in.
 const COUNTED_ROWS: u64 = 1_000_000;
 
-const ATTEMPTS: usize = 3;
-
 pub async fn read(path: &Path, request: &Request<'_>, call: &Call) -> Result<Catalog> {
-    // See `SqliteFile::inspect` for why reads take turns.
-    static TURN: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
-    let _turn = TURN.lock().await;
-    for _ in 0..ATTEMPTS {
-        let file = SqliteFile::inspect(path)?;
-        let mut connection = file.connect(&call.cancel).await.context("the SQLite file cannot be opened")?;
-        let outcome = read_catalog(&mut connection, request).await;
-        connection.close().await?;
-        if file.is_unchanged() {
-            return outcome.context("the SQLite file cannot be read");
-        }
-    }
-    bail!("the SQLite file kept changing while it was read. Call again")
+    let read = async |connection: &mut _| {
+        read_catalog(connection, request, &call.cancel).await.context("the SQLite file cannot be read")
+    };
+    super::with_connection(path, &call.cancel, read).await
 }
 
-async fn read_catalog(connection: &mut SqliteConnection, request: &Request<'_>) -> Result<Catalog> {
+pub async fn stamp(path: &Path, call: &Call) -> Result<u64> {
+    let read =
+        async |connection: &mut SqliteConnection| Ok(stamp_of(&sqlx::query(OBJECTS).fetch_all(connection).await?));
+    super::with_connection(path, &call.cancel, read).await
+}
+
+fn stamp_of(objects: &[SqliteRow]) -> u64 {
+    digest(&objects.iter().map(|row| row.text("sql")).collect::<Vec<_>>())
+}
+
+/// One of SQLite's own tables or pragma functions, if there is such a one.
+pub(super) async fn engines_table(connection: &mut SqliteConnection, name: String) -> Result<Option<Table>> {
+    let rows = sqlx::query(COLUMNS).bind(serde_json::to_string(&[&name])?).fetch_all(connection).await?;
+    let mut tables = Tables::from([((None, name.clone()), Table { name, ..Table::default() })]);
+    add_columns(&rows, &mut tables);
+    Ok(tables.into_values().find(|table| !table.columns.is_empty()))
+}
+
+pub(super) async fn read_catalog(
+    connection: &mut SqliteConnection,
+    request: &Request<'_>,
+    cancel: &Cancel,
+) -> Result<Catalog> {
     let version =
-        sqlx::raw_sql("BEGIN; SELECT sqlite_version() AS version").fetch_one(&mut *connection).await?.text("version");
+        sqlx::raw_sql("SELECT sqlite_version() AS version").fetch_one(&mut *connection).await?.text("version");
     let objects = sqlx::query(OBJECTS).fetch_all(&mut *connection).await?;
     let of_type = |kind: &'static str| objects.iter().filter(move |row| row.text("type") == kind);
     let mut tables = Tables::new();
     for (row, kind) in
         of_type("table").map(|row| (row, TableKind::Table)).chain(of_type("view").map(|row| (row, TableKind::View)))
     {
-        let definition = (kind == TableKind::View).then(|| sqlite_ddl::view_query(&row.text("sql"))).flatten();
-        tables.insert((None, row.text("name")), Table { name: row.text("name"), kind, definition, ..Table::default() });
+        tables.insert((None, row.text("name")), Table { name: row.text("name"), kind, ..Table::default() });
     }
     let unreadable = read_columns(connection, &mut tables).await?;
     for row in sqlx::query(INDEXES).fetch_all(&mut *connection).await? {
@@ -78,11 +89,8 @@ async fn read_catalog(connection: &mut SqliteConnection, request: &Request<'_>) 
             .entry(row.table())
             .and_modify(|table| add_key_column(&row, by_lower_case.get(&row.text("table").to_lowercase()), table));
     }
-    for row in &objects {
-        let owner = by_lower_case.get(&row.text("tbl_name").to_lowercase());
-        if let Some(table) = owner.and_then(|owner| tables.get_mut(&(None, owner.name.clone()))) {
-            complete_from_sql(row, table);
-        }
+    for written in ddl::from_statements(objects.iter().map(|row| row.text("sql")), Dialect::Sqlite, cancel)?.tables {
+        tables.entry((None, written.name.clone())).and_modify(|table| complete(table, written));
     }
     let mut row_estimates = HashMap::new();
     let counted = request.table.filter(|_| request.in_detail).and_then(|name| by_lower_case.get(&name.to_lowercase()));
@@ -91,7 +99,7 @@ async fn read_catalog(connection: &mut SqliteConnection, request: &Request<'_>) 
     }
     let schema = Schema { dialect: Dialect::Sqlite, default_schema: None, tables: tables.into_values().collect() };
     let engine = format!("SQLite {}", short_version(&version));
-    Ok(Catalog { engine, schema, schema_names: Vec::new(), row_estimates, unreadable })
+    Ok(Catalog { engine, schema, schema_names: Vec::new(), row_estimates, unreadable, stamp: Some(stamp_of(&objects)) })
 }
 
 /// One broken view or unknown module fails a whole query, so the list is halved until it stands alone.
@@ -139,6 +147,7 @@ fn add_index_column(row: &SqliteRow, table: &mut Table) {
             name: row.text("name"),
             unique: row.flag("unique"),
             primary: row.text("origin") == "pk",
+            is_constraint: row.text("origin") != "c",
             ..Index::default()
         });
     }
@@ -171,29 +180,33 @@ fn add_key_column(row: &SqliteRow, target: Option<&Table>, table: &mut Table) {
     key.ref_columns.extend(referenced);
 }
 
-fn complete_from_sql(object: &SqliteRow, table: &mut Table) {
-    let (name, sql) = (object.text("name"), object.text("sql"));
-    match object.text("type").as_str() {
-        "table" => {
-            sqlite_ddl::complete_table(table, &sql);
-            // A key with no index of its own is the row id, which is never NULL.
-            let is_row_id = |column: &&mut Column| {
-                table.primary_key == [column.name.as_str()] && !table.indexes.iter().any(|index| index.primary)
-            };
-            table.columns.iter_mut().filter(is_row_id).for_each(|column| column.nullable = false);
+/// Adds what SQLite keeps only in the text of its CREATE statements.
+fn complete(table: &mut Table, written: Table) {
+    // A key with no index of its own is the row id, which is never NULL.
+    let row_id = table.primary_key.first().filter(|_| !table.indexes.iter().any(|index| index.primary));
+    for column in &mut table.columns {
+        column.nullable &= Some(&column.name) != row_id;
+        if let Some(own) = written.column(&column.name) {
+            (column.comment, column.generated) = (own.comment.clone(), own.generated.clone());
         }
-        "index" => table
-            .indexes
-            .iter_mut()
-            .filter(|index| index.name == name)
-            .for_each(|index| sqlite_ddl::complete_index(index, &sql)),
-        "trigger" => table.triggers.push(Trigger { name, when: sqlite_ddl::trigger_timing(&sql), function: None }),
-        _ => {}
     }
+    for index in table.indexes.iter_mut().filter(|index| !index.is_constraint) {
+        let Some(own) = written.indexes.iter().find(|own| own.name == index.name) else { continue };
+        // The catalog gives an expression as an empty name.
+        index
+            .columns
+            .iter_mut()
+            .zip(&own.columns)
+            .filter(|(name, _)| name.is_empty())
+            .for_each(|(name, own)| name.clone_from(own));
+        (index.predicate, index.is_tuned) = (own.predicate.clone(), own.is_tuned);
+    }
+    (table.comment, table.definition, table.module) = (written.comment, written.definition, written.module);
+    (table.checks, table.triggers) = (written.checks, written.triggers);
 }
 
 async fn count_rows(connection: &mut SqliteConnection, table: &str) -> Option<u64> {
-    let table = format!("\"{}\"", table.replace('"', "\"\""));
+    let table = Dialect::Sqlite.quote(table);
     let mut number =
         async |sql: String| sqlx::query_scalar::<_, u64>(AssertSqlSafe(sql)).fetch_one(&mut *connection).await.ok();
     match number(format!("SELECT count(*) FROM (SELECT 1 FROM {table} LIMIT {COUNTED_ROWS})")).await? {

@@ -1,0 +1,260 @@
+//! The policy on a caller's query: that it only reads, and that no secret value takes part in it.
+//!
+//! A query is not filtered after it has run; it is rewritten before. Each reference to a secret
+//! column becomes a stand-in, so the engine computes nothing from the value, and no result, row count,
+//! error or delay can depend on it. Where a stand-in would make the answer wrong, as in a filter, the
+//! query is refused. What runs is the checked tree written out again, with every table resolved.
+//!
+//! The caller alternates [`Query::wanted_tables`] with catalog lookups, and then calls [`Query::check`].
+
+mod calls;
+mod checker;
+mod expressions;
+mod from;
+mod functions;
+mod projection;
+mod scope;
+mod selects;
+mod system_tables;
+mod tables;
+
+use std::collections::BTreeSet;
+use std::ops::ControlFlow;
+
+use anyhow::{Result, bail, ensure};
+use sqlparser::ast::{DescribeAlias, Ident, Statement, Visit, Visitor};
+use throughline_core::files::NameGlob;
+
+use crate::parse::{Parsed, name_of};
+use crate::respelling::Purpose;
+use crate::tokens::{Kind, tokens};
+use crate::{Dialect, Schema, SecretFilter, Table};
+use checker::Checker;
+use scope::Origin;
+
+/// What the config adds to the built-in rules.
+pub struct Policy {
+    functions: Vec<NameGlob>,
+    views: Vec<NameGlob>,
+}
+
+/// As much of a database's catalog as one query needs.
+pub struct Known {
+    pub schema: Schema,
+    /// The schemas in which a bare table name is looked for, in order.
+    pub search_path: Vec<String>,
+    /// The functions that some name in the query could call.
+    pub routines: Vec<Routine>,
+    /// PostgreSQL schemas with operators that the database's users wrote.
+    pub barred_schemas: Vec<String>,
+}
+
+pub struct Routine {
+    pub name: String,
+    /// False for the engine's own and its extensions'.
+    pub is_users: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct TableName {
+    pub schema: Option<String>,
+    pub name: String,
+}
+
+pub struct Query {
+    parsed: Parsed,
+    dialect: Dialect,
+}
+
+/// A query that may run.
+pub struct Checked {
+    pub sql: String,
+    pub is_explain: bool,
+    /// How many values it must be given.
+    pub parameters: usize,
+    /// True where a view computes on real secrets, so that the engine's messages could quote one.
+    pub computes_on_secrets: bool,
+    /// True where DISTINCT or UNION compares stand-ins.
+    pub merges_masked: bool,
+    outputs: scope::Relation,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Mask {
+    None,
+    /// A secret column as it is: a NULL may be shown.
+    UnlessNull,
+    /// Computed from a secret, or of unproved origin.
+    Always,
+}
+
+impl Policy {
+    /// Each name is bare or has its schema, and may be a glob.
+    pub fn new(allow_functions: &[String], allow_views: &[String]) -> Result<Self> {
+        let globs = |names: &[String]| names.iter().map(|name| NameGlob::new(name.trim())).collect::<Result<_>>();
+        Ok(Self { functions: globs(allow_functions)?, views: globs(allow_views)? })
+    }
+
+    pub fn allows_function(&self, schema: Option<&str>, name: &str) -> bool {
+        is_listed(&self.functions, schema, name)
+    }
+}
+
+fn is_listed(globs: &[NameGlob], schema: Option<&str>, name: &str) -> bool {
+    globs
+        .iter()
+        .any(|glob| glob.matches(name) || schema.is_some_and(|schema| glob.matches(&format!("{schema}.{name}"))))
+}
+
+impl Query {
+    pub fn parse(sql: &str, dialect: Dialect) -> Result<Self> {
+        // By its first word, a statement that the parser lacks gets the more useful refusal too.
+        if let Some(first) = tokens(sql, dialect).iter().find(|token| token.kind != Kind::Comment) {
+            ensure!(
+                !first.is_among("show describe desc pragma"),
+                "{} is not run. get_db_schema and describe_table give the schema",
+                first.text.to_uppercase()
+            );
+            ensure!(!first.is_among(NOT_QUERIES), "{} is not a query. {ONLY_QUERIES}", first.text.to_uppercase());
+        }
+        let mut parsed = Parsed::new(&selects::without_table_shorthand(sql, dialect), dialect, Purpose::Running)?;
+        query_of(&mut parsed.statement)?;
+        Ok(Self { parsed, dialect })
+    }
+
+    /// The tables that the query names, and those behind the views, keys and parents known so far.
+    pub fn wanted_tables(&self, known: &Known) -> BTreeSet<TableName> {
+        let mut wanted = tables::named_in(&self.parsed.statement, self.dialect);
+        let is_users = |table: &&Table| !system_tables::is_engines(table.schema.as_deref(), &table.name, self.dialect);
+        for table in known.schema.tables.iter().filter(is_users) {
+            let body =
+                table.definition.as_deref().and_then(|body| Parsed::new(body, self.dialect, Purpose::Reading).ok());
+            wanted.extend(body.iter().flat_map(|body| tables::named_in(&body.statement, self.dialect)));
+            let targets = table.foreign_keys.iter();
+            wanted.extend(targets.map(|key| TableName { schema: key.ref_schema.clone(), name: key.ref_table.clone() }));
+        }
+        wanted
+    }
+
+    /// Every name in the query, since on PostgreSQL what looks like a field can be a call.
+    pub fn names(&self) -> BTreeSet<String> {
+        identifiers(&self.parsed.statement, self.dialect).into_iter().collect()
+    }
+
+    pub fn check(mut self, known: &mut Known, policy: &Policy, filter: &SecretFilter) -> Result<Checked> {
+        filter.mark(&mut known.schema);
+        let dialect = self.dialect;
+        // PostgreSQL would cut such a name short, and so take it for another.
+        let is_too_long = |name: &String| dialect == Dialect::Postgres && name.len() > 63;
+        ensure!(!self.names().iter().any(is_too_long), "a name is longer than PostgreSQL's 63 bytes");
+        let mut checker = Checker::new(known, policy, filter);
+        checker.learn_secret_names(&self.parsed.statement);
+        let outputs = checker.query(query_of(&mut self.parsed.statement)?, &scope::Scope::default())?.outputs;
+        let is_explain = limit_explain(&mut self.parsed.statement, &checker)?;
+        let mut sql = self.parsed.render()?;
+        if is_explain && checker.may_quote_rows_in_plan() {
+            // The server's own default can be another form.
+            sql.insert_str("EXPLAIN".len(), " FORMAT=TRADITIONAL");
+        }
+        checker.operators(&sql)?;
+        checker.ensure_every_mention_was_seen(&sql, &identifiers(&self.parsed.statement, dialect))?;
+        Ok(Checked {
+            parameters: count_parameters(&sql, dialect),
+            outputs: if is_explain { scope::Relation::default() } else { outputs },
+            computes_on_secrets: checker.computes_on_secrets,
+            merges_masked: checker.merges_masked,
+            is_explain,
+            sql,
+        })
+    }
+}
+
+impl Checked {
+    /// One mask for each of the result's `columns`.
+    pub fn masks(&self, columns: &[String]) -> Vec<Mask> {
+        let fields = &self.outputs.fields;
+        let is_aligned = !self.outputs.has_more && fields.len() == columns.len();
+        let mask = |(at, name): (usize, &String)| {
+            let namesakes = fields.iter().filter(|field| field.name.as_ref() == Some(name));
+            match if is_aligned { Some(&fields[at].origin) } else { namesakes.map(|field| &field.origin).max() } {
+                None | Some(Origin::Open) => Mask::None,
+                Some(Origin::Stored(_) | Origin::StandIn(_)) => Mask::UnlessNull,
+                Some(Origin::Computed(_) | Origin::Unproved(_)) => Mask::Always,
+            }
+        };
+        columns.iter().enumerate().map(mask).collect()
+    }
+
+    /// As far as they can be told without the engine.
+    pub fn column_names(&self) -> Vec<String> {
+        self.outputs.fields.iter().map(|field| field.name.clone().unwrap_or("?column?".into())).collect()
+    }
+
+    /// The secret columns that the result's values come from.
+    pub fn secret_sources(&self) -> BTreeSet<&str> {
+        self.outputs.fields.iter().filter_map(|field| field.origin.source()).collect()
+    }
+}
+
+const NOT_QUERIES: &str = "insert update delete merge replace create alter drop truncate rename grant revoke set reset call do \
+    copy load lock unlock begin start commit rollback savepoint attach detach vacuum analyze reindex prepare execute use handler";
+const ONLY_QUERIES: &str = "Only SELECT, WITH, VALUES and EXPLAIN of those are run";
+
+fn query_of(statement: &mut Statement) -> Result<&mut sqlparser::ast::Query> {
+    match statement {
+        Statement::Query(query) => Ok(query),
+        Statement::Explain { statement, .. } => match &mut **statement {
+            Statement::Query(query) => Ok(query),
+            _ => bail!("what it explains is not a query. {ONLY_QUERIES}"),
+        },
+        _ => bail!("it is not a query. {ONLY_QUERIES}"),
+    }
+}
+
+/// Whether the statement is an EXPLAIN. A plan can quote a view's text, and on MySQL a row's values.
+fn limit_explain(statement: &mut Statement, checker: &Checker) -> Result<bool> {
+    let Statement::Explain { describe_alias, analyze, format, options, .. } = statement else { return Ok(false) };
+    ensure!(
+        !checker.computes_on_secrets,
+        "its plan could quote a view that computes on a secret column. Run the query itself"
+    );
+    let options = options.iter().flatten();
+    let is_plain = |option: &sqlparser::ast::UtilityOption| {
+        let word = option.arg.as_ref().map(ToString::to_string).unwrap_or_default();
+        !option.name.value.eq_ignore_ascii_case("settings") && word.chars().all(char::is_alphanumeric)
+    };
+    ensure!(options.into_iter().all(is_plain), "one of its EXPLAIN options is not passed on. Leave out SETTINGS");
+    *describe_alias = DescribeAlias::Explain;
+    ensure!(
+        !(checker.may_quote_rows_in_plan() && (*analyze || format.is_some())),
+        "that form of plan can quote a secret column's values. Use a plain EXPLAIN, or leave the column out"
+    );
+    Ok(true)
+}
+
+fn identifiers(statement: &Statement, dialect: Dialect) -> Vec<String> {
+    struct Names(Vec<String>, Dialect);
+    impl Visitor for Names {
+        type Break = ();
+
+        fn pre_visit_ident(&mut self, ident: &Ident) -> ControlFlow<()> {
+            self.0.push(name_of(ident, self.1));
+            ControlFlow::Continue(())
+        }
+    }
+    let mut names = Names(Vec::new(), dialect);
+    let _ = statement.visit(&mut names);
+    names.0
+}
+
+/// A bare `?` takes the number after the highest so far.
+fn count_parameters(sql: &str, dialect: Dialect) -> usize {
+    let digits_after = |at: usize| sql[at..].split(|c: char| !c.is_ascii_digit()).next()?.parse::<usize>().ok();
+    tokens(sql, dialect).iter().fold(0, |highest, token| match token.kind {
+        Kind::Sign if token.is("?") && dialect != Dialect::Postgres => {
+            digits_after(token.end()).map_or(highest + 1, |number| number.max(highest))
+        }
+        Kind::Word if token.text.starts_with('$') => digits_after(token.start + 1).unwrap_or(0).max(highest),
+        _ => highest,
+    })
+}

@@ -1,0 +1,7 @@
+//! Throwaway databases, and running SQL on them directly.
+
+mod servers;
+mod session;
+
+pub use servers::{Database, PASSWORD};
+pub use session::Session;
