@@ -151,3 +151,17 @@ fn a_statement_that_is_too_large_to_check_costs_only_its_call() {
     assert_has(&db.refusal(&format!("SELECT {}1{}", "(".repeat(5000), ")".repeat(5000))), &["nested"]);
     assert_eq!(db.rows(&format!("SELECT count(*) FROM orders WHERE id IN (0{})", ", 2".repeat(5000))), json!([[1]]));
 }
+
+#[test]
+fn sqlites_full_text_search_works() {
+    let live = Live::new(
+        Engine::Sqlite,
+        "CREATE VIRTUAL TABLE docs USING fts5(body); INSERT INTO docs VALUES ('green tea'), ('rice')",
+    )
+    .unwrap();
+    assert_eq!(
+        live.serve().rows("SELECT highlight(docs, 0, '<', '>') FROM docs WHERE docs MATCH 'tea' ORDER BY rank"),
+        json!([["green <tea>"]])
+    );
+    assert_has(&live.serve().refusal("SELECT * FROM docs_content"), &["no table"]);
+}

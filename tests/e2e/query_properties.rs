@@ -59,7 +59,7 @@ impl Generator<'_> {
 /// The secrets differ in their letters, lengths and order, and are NULL and distinct alike.
 fn database(engine: Engine, [first, second]: [&str; 2]) -> Option<Live> {
     let statements = format!(
-        "CREATE TABLE users (id INTEGER PRIMARY KEY, name VARCHAR(20), password_hash VARCHAR(20));
+        "CREATE TABLE users (id INTEGER PRIMARY KEY, name VARCHAR(20), password_hash VARCHAR(20) DEFAULT '{second}');
          CREATE TABLE orders (id INTEGER PRIMARY KEY, status VARCHAR(9));
          INSERT INTO users VALUES (1, 'ann', '{first}'), (2, 'zoe', '{second}'), (3, NULL, NULL);
          INSERT INTO orders VALUES (1, 'PAID'), (2, 'NEW');

@@ -92,6 +92,7 @@ fn a_value_is_masked_by_where_it_comes_from() {
                 &["violet"],
             );
         }
+        assert_lacks(&db.text("db_query", json!({"sql": "EXPLAIN SELECT * FROM users WHERE id = 1"})), &["violet"]);
         assert_has(
             &db.text("db_query", json!({"sql": "SELECT b FROM relayed"})),
             &["Note: masked", "users.password_hash"],
@@ -153,10 +154,16 @@ fn an_error_from_inside_a_view_does_not_quote_the_secret() {
 fn a_secret_stays_one_in_the_columns_that_the_schema_copies_it_to() {
     let schema = "
         CREATE TABLE tickets (token VARCHAR(20) PRIMARY KEY, head VARCHAR(20) GENERATED ALWAYS AS (substr(token, 1, 6)) STORED);
-        CREATE TABLE visits (ticket VARCHAR(20), FOREIGN KEY (ticket) REFERENCES tickets (token));
-        INSERT INTO tickets (token) VALUES ('violetgarden'); INSERT INTO visits VALUES ('violetgarden');";
+        CREATE TABLE visits (ticket VARCHAR(20) UNIQUE, FOREIGN KEY (ticket) REFERENCES tickets (token));
+        CREATE TABLE stamps (stamp VARCHAR(20), FOREIGN KEY (stamp) REFERENCES visits (ticket));
+        INSERT INTO tickets (token) VALUES ('violetgarden'); INSERT INTO visits VALUES ('violetgarden');
+        INSERT INTO stamps VALUES ('violetgarden');";
     let particular = "
         sqlite: CREATE VIRTUAL TABLE found USING fts5(title, secret); INSERT INTO found VALUES ('violetgarden', 'x') => SELECT title FROM found
+        sqlite: CREATE VIEW v AS SELECT rowid, token AS body FROM tickets; CREATE VIRTUAL TABLE indexed_v USING fts5(body, content=v) => SELECT body FROM indexed_v
+        postgres: CREATE FUNCTION all_tickets() RETURNS TABLE (token text) LANGUAGE sql AS 'SELECT token FROM tickets' => SELECT * FROM all_tickets()
+        postgres: SELECT 1 => SELECT upper(token) FROM all_tickets()
+        SELECT 1 => SELECT stamp FROM stamps
         sqlite: CREATE TABLE pins (pin_code INTEGER PRIMARY KEY); INSERT INTO pins VALUES (4711) => SELECT rowid FROM pins
         mariadb: CREATE TABLE pins (pin_code INTEGER PRIMARY KEY); INSERT INTO pins VALUES (4711) => SELECT _rowid FROM pins
         postgres: CREATE MATERIALIZED VIEW kept AS SELECT token AS t FROM tickets => SELECT t FROM kept
@@ -165,7 +172,8 @@ fn a_secret_stays_one_in_the_columns_that_the_schema_copies_it_to() {
         SELECT 1 => SELECT ticket FROM visits
         SELECT 1 => SELECT head FROM tickets";
     for live in Live::on_each_engine(schema) {
-        let mut db = live.serve_with(json!({"extra_secret_columns": ["people.phone"]}));
+        let mut db =
+            live.serve_with(json!({"extra_secret_columns": ["people.phone"], "allow_functions": ["all_tickets"]}));
         for (set_up, sql) in live.lines(particular).into_iter().map(|line| line.split_once(" => ").unwrap()) {
             live.run(set_up);
             assert_eq!(db.rows(sql), json!([["[redacted]"]]), "{:?}: {sql}", live.engine);

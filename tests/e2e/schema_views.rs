@@ -8,7 +8,7 @@ use crate::support::*;
 const SHOP: &str = r#"
     CREATE TABLE customers (id serial PRIMARY KEY, email varchar(80) UNIQUE, password text DEFAULT 'violetgarden');
     CREATE TABLE orders (id serial PRIMARY KEY, customer_id int NOT NULL REFERENCES customers, total numeric(9, 2));
-    CREATE TABLE "发票 ""<b>" (order_id int UNIQUE REFERENCES orders, "pk" int, "2nd name" text[]);
+    CREATE TABLE "发票 ""<b>" (order_id int UNIQUE REFERENCES orders, "pk" int, uk号 int, "2nd name" text[]);
     CREATE TABLE far (id int REFERENCES customers);"#;
 
 #[test]
@@ -25,7 +25,10 @@ fn a_diagram_has_the_chosen_tables_in_full_and_their_neighbours_by_name() {
 "orders" |o--o| "发票 __b_" : "order_id""#;
     assert_eq!(db.text("get_db_schema", json!({"table": "orders", "format": "mermaid"})), expected);
     let all = db.text("get_db_schema", json!({"format": "mermaid"}));
-    assert_has(&all, &[" varchar email UK\n text password \"SECRET\"", " integer _pk\n text[] _2nd_name"]);
+    assert_has(
+        &all,
+        &[" varchar email UK\n text password \"SECRET\"", " integer _pk\n integer _uk号\n text[] _2nd_name"],
+    );
     assert_lacks(&all, &["violet"]);
     assert_has(&db.text("get_db_schema", json!({"format": "mermaid", "limit": 1})), &["\n%% Shown: 1-1 of 4"]);
     assert_has(&db.error("describe_table", json!({"table": "orders", "format": "mermaid"})), &["one of text, json,"]);

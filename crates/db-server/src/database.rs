@@ -13,7 +13,7 @@ use throughline_sql::ddl::{DdlCache, DdlSchema};
 use throughline_sql::{Dialect, SecretFilter};
 
 use crate::discovery::{self, Discovery};
-use crate::engines::{Catalog, Request, mysql, postgres, sqlite};
+use crate::engines::{Catalog, Request, Stamp, mysql, postgres, sqlite};
 use crate::query::{Answer, Job};
 use crate::settings::{self, Connection};
 use crate::source::Source;
@@ -68,17 +68,18 @@ impl Database {
     }
 
     /// Whether the schema is as it was when a catalog with this stamp was read.
-    pub fn has_stamp(&self, stamp: Option<u64>, call: &Call) -> bool {
+    pub fn has_stamp(&self, stamp: Option<Stamp>, call: &Call) -> bool {
+        let Some(stamp) = stamp else { return false };
         let Ok(Discovery { found: Found::Live(target), .. }) = self.find(call) else { return false };
-        let now = connected(&target, call, async {
+        let is_same = connected(&target, call, async {
             match &target {
-                Target::Unusable(reason) => bail!("{reason}"),
-                Target::Sqlite(path) => sqlite::catalog::stamp(path, call).await,
-                Target::Postgres(address) => postgres::catalog::stamp(address, call).await,
-                Target::Mysql(address) => mysql::catalog::stamp(address, call).await,
+                Target::Unusable(_) => Ok(false),
+                Target::Sqlite(path) => sqlite::catalog::has_stamp(path, stamp, call).await,
+                Target::Postgres(address) => postgres::catalog::has_stamp(address, stamp, call).await,
+                Target::Mysql(address) => mysql::catalog::has_stamp(address, stamp, call).await,
             }
         });
-        now.is_ok_and(|now| Some(now) == stamp)
+        is_same.unwrap_or(false)
     }
 
     pub fn answer(&self, job: &Job) -> Result<Answer> {

@@ -97,6 +97,6 @@ fn quoted(name: &str) -> String {
 fn word(name: &str) -> String {
     let name: String = name.chars().map(|c| if c.is_alphanumeric() || "[]".contains(c) { c } else { '_' }).collect();
     let is_usable = name.starts_with(|c: char| c.is_alphabetic() || c == '_')
-        && !among(name.split(['[', ']']).next().unwrap_or_default(), "pk fk uk");
+        && !among(name.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next().unwrap_or_default(), "pk fk uk");
     if is_usable { name } else { format!("_{name}") }
 }

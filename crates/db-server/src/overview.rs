@@ -28,14 +28,15 @@ pub fn write_overview(schema: &Schema, shown: usize, room: usize, out: &mut Stri
     }
     let groups = largest_first(schema.tables.iter().filter_map(|table| group_of(schema, table)));
     let groups: Vec<_> = groups.into_iter().filter(|(_, size)| *size > 1 && *size < schema.tables.len()).collect();
-    let has_groups = !groups.is_empty();
+    let is_grouped = groups.iter().take(MOST_GROUPS).map(|(_, size)| size).sum::<usize>() > schema.tables.len() * 3 / 4;
     line("Groups (pass one as `table`)", with_counts(groups), MOST_GROUPS, room / 3);
     let keys = schema.tables.iter().flat_map(|table| &table.foreign_keys);
     let hubs = largest_first(keys.map(|key| schema.qualified(key.ref_schema.as_deref(), &key.ref_table)));
     line("Most referred to (foreign keys)", with_counts(hubs.into_iter().take(MOST_HUBS)), MOST_HUBS, room / 6);
     let with_secrets = schema.tables.iter().filter(|table| table.columns.iter().any(|column| column.secret));
     line("With secret columns", with_secrets.map(|table| schema.name_of(table)).collect(), MOST_WITH_SECRETS, room / 6);
-    line("On later pages", later, usize::MAX, if has_groups { room / 6 } else { room * 2 / 3 });
+    // Beside the groups, the next few names would tell nothing more.
+    line("On later pages", later, if is_grouped { 0 } else { usize::MAX }, room * 2 / 3);
 }
 
 /// The glob for a table's schema, or for the first word of its name that says something.

@@ -168,6 +168,13 @@ impl Schema {
     }
 }
 
+impl Column {
+    /// The bracketed expression that it is computed from, if it is.
+    pub fn expression(&self) -> Option<&str> {
+        self.generated.as_deref()?.strip_prefix("as ")
+    }
+}
+
 impl Table {
     pub fn column(&self, name: &str) -> Option<&Column> {
         self.columns.iter().find(|column| column.name == name)

@@ -30,7 +30,7 @@ pub(crate) fn value_flows(schema: &Schema) -> Vec<(Place, Place)> {
             let own = (at, index);
             let parents = table.parents().filter_map(|parent| place(*by_name.get(parent)?, &column.name));
             flows.extend(parents.flat_map(|theirs| [(theirs, own), (own, theirs)]));
-            let expression = column.generated.as_deref().and_then(|text| text.strip_prefix("as ")).unwrap_or_default();
+            let expression = column.expression().unwrap_or_default();
             let inputs = tokens(expression, schema.dialect).into_iter().filter(|token| !token.text.starts_with('\''));
             flows.extend(inputs.filter_map(|token| Some((place(at, &token.unquoted())?, own))));
         }

@@ -25,7 +25,8 @@ fn main() {
     );
     let mut first_page = String::new();
     for (engine, dumper) in [("PostgreSQL", "pg_dump"), ("MariaDB", "mariadb-dump")] {
-        let database = if engine == "PostgreSQL" { Database::postgres("") } else { Database::mariadb("") };
+        let database =
+            if engine == "PostgreSQL" { Database::postgres("SELECT 1") } else { Database::mariadb("SELECT 1") };
         let Some((database, dumper)) = database.zip(programs::find(dumper)) else {
             println!("| {engine} | skipped: not installed |");
             continue;

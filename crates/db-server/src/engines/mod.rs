@@ -36,8 +36,16 @@ pub struct Catalog {
     pub row_estimates: HashMap<TableKey, u64>,
     /// Why the columns of some tables could not be read.
     pub unreadable: HashMap<TableKey, String>,
-    /// Changes when the schema does. None where that is known only by reading it again.
-    pub stamp: Option<u64>,
+    /// None where a change is known only by reading it all again.
+    pub stamp: Option<Stamp>,
+}
+
+/// For telling cheaply that a live schema is as it was.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Stamp {
+    schema: u64,
+    /// On PostgreSQL, changes with any write at all, and is far quicker to read.
+    writes: u64,
 }
 
 /// A table's schema and name.

@@ -84,8 +84,7 @@ fn rebuild(subject: &Subject, wanted: &Table, value: impl Fn(&str) -> String) ->
             .map(|check| format!("CHECK ({})", check.expression))
             .filter(|check| !check.contains(PLACEHOLDER)),
     );
-    let stored =
-        wanted.columns.iter().filter(|column| !column.generated.as_ref().is_some_and(|how| how.starts_with("as ")));
+    let stored = wanted.columns.iter().filter(|column| column.expression().is_none());
     let create_index = |index: &Index| {
         let parts: Vec<_> = index
             .columns
@@ -127,7 +126,7 @@ fn definition(subject: &Subject, column: &Column) -> String {
             .as_ref()
             .filter(|default| !default.contains(PLACEHOLDER))
             .map(|default| format!("DEFAULT ({default})")),
-        column.generated.clone().filter(|how| how.starts_with("as ")),
+        column.expression().map(|expression| format!("AS {expression}")),
     ];
     parts
         .into_iter()

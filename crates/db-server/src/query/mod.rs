@@ -111,7 +111,7 @@ impl Job<'_> {
             .and_then(PgDatabaseError::hint)
             .filter(|_| !self.filter.hides());
         let message = hint.map_or(message.to_owned(), |hint| format!("{message}. {hint}"));
-        let is_about_access = error.code().is_some_and(|code| code.len() == 5 && code.starts_with("42"));
+        let is_about_access = error.code().as_deref() == Some("42501") || matches!(number, Some(1142 | 1143));
         match stage == Stage::Compiling || is_about_access {
             true => anyhow!(
                 "the engine refused the query: {}",
@@ -125,7 +125,9 @@ impl Job<'_> {
 /// What the engine said while it read rows.
 pub fn shown(message: &str, checked: &Checked) -> String {
     match checked.computes_on_secrets {
-        true => "(withheld, since a view computes on a secret column and the message could quote it)".into(),
+        true => {
+            "(withheld, since a view or a generated column computes on a secret, which the message could quote)".into()
+        }
         false => text::clip(&secrets::mask_prose(message), text::LINE_LIMIT).into_owned(),
     }
 }

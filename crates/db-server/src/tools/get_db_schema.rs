@@ -16,7 +16,7 @@ use throughline_sql::{Schema, Table};
 use super::selection::{no_such_table, select, unquoted, unreadable_note};
 use crate::database::{Database, Reading};
 use crate::diagram::{self, Link};
-use crate::engines::Request;
+use crate::engines::{Request, Stamp};
 use crate::overview::write_overview;
 use crate::settings::Connection;
 use crate::table_text::{row, write_table};
@@ -51,7 +51,7 @@ pub struct Tables {
     /// For a diagram: those of the whole schema.
     links: Vec<Link>,
     database: Arc<Database>,
-    stamp: Option<u64>,
+    stamp: Option<Stamp>,
 }
 
 impl Tool for GetDbSchema {

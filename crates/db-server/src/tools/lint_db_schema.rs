@@ -13,7 +13,7 @@ use throughline_core::{Note, digest};
 
 use super::selection::{no_such_table, select, unquoted};
 use crate::database::Database;
-use crate::engines::Request;
+use crate::engines::{Request, Stamp};
 use crate::lint::{self, Finding};
 use crate::table_text::row;
 
@@ -29,7 +29,7 @@ pub struct Findings {
     all: Vec<Finding>,
     tables: usize,
     database: Arc<Database>,
-    stamp: Option<u64>,
+    stamp: Option<Stamp>,
 }
 
 impl Tool for LintDbSchema {

@@ -35,11 +35,7 @@ impl Replay {
             own.into_iter().try_for_each(|part| self.constraint(&mut table, part).map(drop))?;
             bound = Some((parent, words.until(|next, _| next.sees("partition by") || next.sees("tablespace")).text()));
         } else if words.eat("using") {
-            table.module = Some(words.name()?.to_lowercase());
-            let arguments = words.optional_group()?.map(Cursor::split).unwrap_or_default();
-            let is_column = |argument: &Cursor| !argument.rest.get(1).is_some_and(|next| next.is("="));
-            let names = arguments.into_iter().filter(is_column).filter_map(|mut argument| argument.name().ok());
-            table.columns.extend(names.map(|name| Column { name, nullable: true, ..Column::default() }));
+            read_module(&mut table, &mut words)?;
         } else if words.sees("like") {
             self.copy_like(&mut table, words)?;
         } else if words.sees("(") && !words.sees("( select") {
@@ -162,6 +158,25 @@ impl Replay {
         }
         Ok(())
     }
+}
+
+/// For what follows the USING of a SQLite virtual table.
+fn read_module(table: &mut Table, words: &mut Cursor) -> Result<()> {
+    table.module = Some(words.name()?.to_lowercase());
+    let mut content = None;
+    for mut argument in words.optional_group()?.map(Cursor::split).unwrap_or_default() {
+        let Ok(name) = argument.name() else { continue };
+        if !argument.eat("=") {
+            table.columns.push(Column { name, nullable: true, ..Column::default() });
+        } else if name.eq_ignore_ascii_case("content") {
+            content = argument.name().ok().filter(|source| !source.is_empty());
+        }
+    }
+    // A full-text index over another table gives that table's values, as a view would.
+    let columns: Vec<_> = table.columns.iter().map(|column| Dialect::Sqlite.quote(&column.name)).collect();
+    let columns = if columns.is_empty() { "*".into() } else { columns.join(", ") };
+    table.definition = content.map(|source| format!("SELECT {columns} FROM {}", Dialect::Sqlite.quote(&source)));
+    Ok(())
 }
 
 /// MySQL's, which are no tables of their own.

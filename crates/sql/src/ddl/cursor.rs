@@ -142,12 +142,12 @@ impl<'a> Cursor<'a> {
     }
 
     /// As [`Self::text`], less any brackets around the whole.
-    pub fn expression(mut self) -> String {
-        let mut whole = self;
-        while let Some(inside) = whole.group().ok().filter(|_| whole.is_done()) {
-            (self, whole) = (inside, inside);
-        }
-        self.text()
+    pub fn expression(self) -> String {
+        let inside = |whole: &Self| {
+            let mut rest = *whole;
+            rest.group().ok().filter(|_| rest.is_done())
+        };
+        std::iter::successors(Some(self), inside).take(8).last().unwrap_or(self).text()
     }
 }
 

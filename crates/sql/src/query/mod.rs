@@ -24,11 +24,12 @@ use std::ops::ControlFlow;
 use anyhow::{Result, bail, ensure};
 use sqlparser::ast::{DescribeAlias, Ident, Statement, Visit, Visitor};
 use throughline_core::files::NameGlob;
+use throughline_core::secrets::is_secret_name;
 
 use crate::parse::{Parsed, name_of};
 use crate::respelling::Purpose;
 use crate::tokens::{Kind, tokens};
-use crate::{Dialect, Schema, SecretFilter, Table};
+use crate::{Dialect, ForeignKey, Schema, SecretFilter, Table};
 use checker::Checker;
 use scope::Origin;
 
@@ -72,7 +73,7 @@ pub struct Checked {
     pub is_explain: bool,
     /// How many values it must be given.
     pub parameters: usize,
-    /// True where a view computes on real secrets, so that the engine's messages could quote one.
+    /// True where a view or a generated column computes on real secrets, so that the engine's messages could quote one.
     pub computes_on_secrets: bool,
     /// True where DISTINCT or UNION compares stand-ins.
     pub merges_masked: bool,
@@ -125,14 +126,32 @@ impl Query {
     /// The tables that the query names, and those behind the views, keys and parents known so far.
     pub fn wanted_tables(&self, known: &Known) -> BTreeSet<TableName> {
         let mut wanted = tables::named_in(&self.parsed.statement, self.dialect);
-        let is_users = |table: &&Table| !system_tables::is_engines(table.schema.as_deref(), &table.name, self.dialect);
-        for table in known.schema.tables.iter().filter(is_users) {
-            let body =
-                table.definition.as_deref().and_then(|body| Parsed::new(body, self.dialect, Purpose::Reading).ok());
-            wanted.extend(body.iter().flat_map(|body| tables::named_in(&body.statement, self.dialect)));
-            let targets = table.foreign_keys.iter();
-            wanted.extend(targets.map(|key| TableName { schema: key.ref_schema.clone(), name: key.ref_table.clone() }));
+        let tables = || {
+            known
+                .schema
+                .tables
+                .iter()
+                .filter(|table| !system_tables::is_engines(table.schema.as_deref(), &table.name, self.dialect))
+        };
+        for body in
+            tables().filter_map(|table| Parsed::new(table.definition.as_deref()?, self.dialect, Purpose::Reading).ok())
+        {
+            wanted.extend(tables::named_in(&body.statement, self.dialect));
         }
+        // Of a table that is only a key's target, only the columns referred to matter. Otherwise
+        // one query would walk the whole schema.
+        let matters = |table: &Table, column: &String| {
+            let is_target = |key: &ForeignKey| key.refers_to(table) && key.ref_columns.contains(column);
+            wanted.iter().any(|named| named.name.eq_ignore_ascii_case(&table.name))
+                || table.parents().next().is_some()
+                || tables().any(|other| other.foreign_keys.iter().any(is_target))
+        };
+        let keys = tables().flat_map(|table| {
+            table.foreign_keys.iter().filter(move |key| key.columns.iter().any(|column| matters(table, column)))
+        });
+        let targets: Vec<_> =
+            keys.map(|key| TableName { schema: key.ref_schema.clone(), name: key.ref_table.clone() }).collect();
+        wanted.extend(targets);
         wanted
     }
 
@@ -177,6 +196,8 @@ impl Checked {
         let mask = |(at, name): (usize, &String)| {
             let namesakes = fields.iter().filter(|field| field.name.as_ref() == Some(name));
             match if is_aligned { Some(&fields[at].origin) } else { namesakes.map(|field| &field.origin).max() } {
+                // It comes from a function, so only its name tells what it is.
+                None if is_secret_name(name) => Mask::UnlessNull,
                 None | Some(Origin::Open) => Mask::None,
                 Some(Origin::Stored(_) | Origin::StandIn(_)) => Mask::UnlessNull,
                 Some(Origin::Computed(_) | Origin::Unproved(_)) => Mask::Always,
@@ -213,10 +234,12 @@ fn query_of(statement: &mut Statement) -> Result<&mut sqlparser::ast::Query> {
 
 /// Whether the statement is an EXPLAIN. A plan can quote a view's text, and on MySQL a row's values.
 fn limit_explain(statement: &mut Statement, checker: &Checker) -> Result<bool> {
-    let Statement::Explain { describe_alias, analyze, format, options, .. } = statement else { return Ok(false) };
+    let Statement::Explain { describe_alias, analyze, format, options, query_plan, .. } = statement else {
+        return Ok(false);
+    };
     ensure!(
         !checker.computes_on_secrets,
-        "its plan could quote a view that computes on a secret column. Run the query itself"
+        "its plan could quote what a view or a generated column computes from a secret column. Run the query itself"
     );
     let options = options.iter().flatten();
     let is_plain = |option: &sqlparser::ast::UtilityOption| {
@@ -225,6 +248,8 @@ fn limit_explain(statement: &mut Statement, checker: &Checker) -> Result<bool> {
     };
     ensure!(options.into_iter().all(is_plain), "one of its EXPLAIN options is not passed on. Leave out SETTINGS");
     *describe_alias = DescribeAlias::Explain;
+    // SQLite's plain EXPLAIN lists bytecode, which holds the columns' defaults.
+    *query_plan |= checker.dialect == Dialect::Sqlite;
     ensure!(
         !(checker.may_quote_rows_in_plan() && (*analyze || format.is_some())),
         "that form of plan can quote a secret column's values. Use a plain EXPLAIN, or leave the column out"

@@ -3,6 +3,8 @@
 //! Engines differ on which of several candidates a name means. So no candidate hides another here:
 //! a name is as secret as the most secret thing that it could be.
 
+use throughline_core::secrets::is_secret_name;
+
 use crate::Dialect;
 
 /// In rising order of secrecy. The text names the secret column, or what is unproved.
@@ -72,7 +74,7 @@ impl Field {
 pub(super) struct Relation {
     pub name: Option<String>,
     pub fields: Vec<Field>,
-    /// True where it has columns that only the engine knows, none of them secret.
+    /// True where it has columns that only the engine knows, as a function does.
     pub has_more: bool,
     /// True where its secret fields hold real values, not stand-ins.
     pub is_stored: bool,
@@ -149,8 +151,9 @@ impl<'a> Scope<'a> {
                     .is_some_and(|own| own == table || dialect == Dialect::Sqlite && dialect.is_same(own, table))
             })
         };
+        let by_name_alone = || if is_secret_name(name) { Origin::Unproved(format!("`{name}`")) } else { Origin::Open };
         Meaning {
-            origin: origin.or_else(|| chosen().any(Relation::may_have_any_name).then_some(Origin::Open)),
+            origin: origin.or_else(|| chosen().any(Relation::may_have_any_name).then(by_name_alone)),
             is_local: self.relations.iter().any(|relation| is_named(relation) && relation.has(name, dialect)),
             is_hidden: !fields.is_empty() && fields.iter().all(|field| field.is_hidden),
         }

@@ -12,7 +12,7 @@ use super::{TableName, is_listed, system_tables};
 use crate::parse::{Parsed, name_of};
 use crate::respelling::Purpose;
 use crate::tokens::among;
-use crate::{Dialect, Table, TableKind};
+use crate::{Column, Dialect, Table, TableKind};
 
 const DEEPEST_VIEW: usize = 32;
 
@@ -69,13 +69,13 @@ impl<'a> Checker<'a> {
         let is_allowed = is_listed(&self.policy.views, table.schema.as_deref(), &table.name);
         let mut origins: Vec<_> = match table.kind {
             _ if is_engines => {
-                let origin = |column: &crate::Column| {
+                let origin = |column: &Column| {
                     system_tables::holds_free_text(&column.name)
                         .then(|| Origin::Stored(format!("{name}.{}", column.name)))
                 };
                 table.columns.iter().map(|column| origin(column).unwrap_or_default()).collect()
             }
-            TableKind::View | TableKind::MaterializedView => match self.view(table, &name) {
+            _ if table.is_view() || table.definition.is_some() => match self.view(table, &name) {
                 Ok(origins) => origins,
                 Err(_) if is_allowed => {
                     self.computes_on_secrets = true;
@@ -93,7 +93,9 @@ impl<'a> Checker<'a> {
             _ => Vec::new(),
         };
         origins.resize(table.columns.len(), Origin::Open);
-        let field = |(column, origin): (&crate::Column, Origin)| {
+
+        self.computes_on_secrets |= table.columns.iter().any(|column| column.secret && column.expression().is_some());
+        let field = |(column, origin): (&Column, Origin)| {
             let is_secret = column.secret && !is_engines;
             let source = format!("{name}.{}", if self.filter.hides() { "(hidden)" } else { &column.name });
             let own = if is_secret { Origin::Stored(source) } else { Origin::Open };
@@ -114,6 +116,9 @@ impl<'a> Checker<'a> {
             } else {
                 Origin::Unproved(name)
             };
+            let implicit = [&table.name, "rank", "docid"]
+                .map(|name| Field { is_implicit: true, ..Field::new(Some(name.into()), Origin::Open) });
+            relation.fields.extend(implicit);
             relation.fields.iter_mut().for_each(|field| field.origin = origin.clone());
         }
         self.add_row_ids(table, &mut relation);

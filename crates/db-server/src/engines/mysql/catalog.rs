@@ -13,7 +13,7 @@ use throughline_sql::{Check, Column, Dialect, ForeignKey, Index, Partition, Sche
 
 use super::Session;
 use crate::engines::rows::CatalogRow;
-use crate::engines::{Catalog, Request, TableKey, Tables, short_version};
+use crate::engines::{Catalog, Request, Stamp, TableKey, Tables, short_version};
 use crate::target::Address;
 
 const OWN_SCHEMAS: [&str; 4] = ["information_schema", "mysql", "performance_schema", "sys"];
@@ -138,18 +138,19 @@ pub async fn read(address: &Address, request: &Request<'_>, call: &Call) -> Resu
     Ok(Catalog { engine, schema, schema_names, row_estimates, unreadable, stamp })
 }
 
-pub async fn stamp(address: &Address, call: &Call) -> Result<u64> {
+pub async fn has_stamp(address: &Address, stamp: Stamp, call: &Call) -> Result<bool> {
     let mut session = Session::open(address, call.limits.time).await?;
-    let stamp = session.stamp().await?;
+    let now = session.stamp().await?;
     session.connection.close().await?;
-    Ok(stamp)
+    Ok(now == stamp)
 }
 
 impl Session {
     /// From the server's counts of the statements that could change what a login sees.
-    async fn stamp(&mut self) -> Result<u64> {
+    async fn stamp(&mut self) -> Result<Stamp> {
         let counts = "SHOW GLOBAL STATUS WHERE variable_name REGEXP '^Com_(alter|create|drop|rename|grant|revoke)'";
-        Ok(digest(&self.fetch(counts.into()).await?.iter().map(|row| row.text("Value")).collect::<Vec<_>>()))
+        let counts: Vec<_> = self.fetch(counts.into()).await?.iter().map(|row| row.text("Value")).collect();
+        Ok(Stamp { schema: digest(&counts), ..Stamp::default() })
     }
 
     pub(super) async fn tables(&mut self, choice: &Choice<'_>) -> Result<(Tables, HashMap<TableKey, u64>)> {

@@ -10,7 +10,7 @@ use throughline_sql::{Check, Column, Dialect, ForeignKey, Index, Partition, Sche
 
 use super::Session;
 use crate::engines::rows::CatalogRow;
-use crate::engines::{Catalog, TableKey, Tables, short_version};
+use crate::engines::{Catalog, Stamp, TableKey, Tables, short_version};
 use crate::target::Address;
 
 /// Each query below reads from this, as `t`, with a condition added.
@@ -95,7 +95,7 @@ pub async fn read(address: &Address, call: &Call) -> Result<Catalog> {
         unreadable: Default::default(),
         engine: format!("PostgreSQL {}", short_version(&session.version)),
         schema: Schema { tables, ..session.empty_schema() },
-        stamp: Some(session.stamp().await?),
+        stamp: Some(Stamp { schema: session.catalog_digest().await?, writes: session.writes_digest().await? }),
         schema_names,
         row_estimates,
     };
@@ -103,11 +103,11 @@ pub async fn read(address: &Address, call: &Call) -> Result<Catalog> {
     Ok(catalog)
 }
 
-pub async fn stamp(address: &Address, call: &Call) -> Result<u64> {
+pub async fn has_stamp(address: &Address, stamp: Stamp, call: &Call) -> Result<bool> {
     let mut session = Session::open(address, call.limits.time).await?;
-    let stamp = session.stamp().await?;
+    let is_same = session.writes_digest().await? == stamp.writes || session.catalog_digest().await? == stamp.schema;
     session.close().await?;
-    Ok(stamp)
+    Ok(is_same)
 }
 
 impl Session {
@@ -115,7 +115,12 @@ impl Session {
         Schema { dialect: Dialect::Postgres, default_schema: self.search_path.first().cloned(), tables: Vec::new() }
     }
 
-    async fn stamp(&mut self) -> Result<u64> {
+    async fn writes_digest(&mut self) -> Result<u64> {
+        let rows = self.fetch("SELECT txid_current_snapshot() AS snapshot".into()).await?;
+        Ok(digest(&rows.first().map(|row| row.text("snapshot"))))
+    }
+
+    async fn catalog_digest(&mut self) -> Result<u64> {
         let sums: Vec<_> =
             CATALOGS.split(' ').map(|name| format!("(SELECT sum(xmin::text::bigint) FROM {name})")).collect();
         let rows = self.fetch(format!("SELECT concat_ws(' ', {}) AS sums", sums.join(", "))).await?;

@@ -73,10 +73,10 @@ impl query::Session for Session {
         // A parent or a child can hold the same secrets under another table's name.
         let named = format!(
             "c.oid IN (WITH RECURSIVE family(oid) AS (
-                SELECT oid FROM pg_class WHERE relkind IN ('r', 'p', 'f', 'v', 'm') AND lower(relname)::name = ANY ({})
+                SELECT oid FROM pg_class WHERE relkind IN ('r', 'p', 'f', 'v', 'm') AND ARRAY[relname, lower(relname)::name] && {}
                 UNION SELECT CASE f.oid WHEN inhrelid THEN inhparent ELSE inhrelid END FROM family f JOIN pg_inherits ON f.oid IN (inhrelid, inhparent))
              SELECT oid FROM family)",
-            name_array(&wanted.iter().map(|table| table.name.to_ascii_lowercase()).collect::<Vec<_>>())
+            name_array(&wanted.iter().flat_map(|table| [table.name.clone(), table.name.to_lowercase()]).collect::<Vec<_>>())
         );
         Ok(self.tables(&named, false).await?.0)
     }

@@ -4,72 +4,100 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use sqlx::sqlite::SqliteRow;
-use sqlx::{AssertSqlSafe, SqliteConnection};
+use serde_json::json;
+use sqlx::sqlite::{SqliteArguments, SqliteRow};
+use sqlx::{AssertSqlSafe, Sqlite, SqliteConnection};
 use throughline_core::tool::Call;
 use throughline_core::{Cancel, digest};
 use throughline_sql::{Column, Dialect, ForeignKey, Index, Schema, Table, TableKind, ddl};
 
 use crate::engines::rows::CatalogRow;
-use crate::engines::{Catalog, Request, TableKey, Tables, short_version};
+use crate::engines::{Catalog, Request, Stamp, TableKey, Tables, short_version};
+
+/// Each query below reads from this, as `t`. ?1 is NULL for all tables, or a JSON list of lower-case names.
+const CHOSEN: &str = "
+    WITH t AS MATERIALIZED (
+        SELECT rowid, * FROM sqlite_schema WHERE ?1 IS NULL OR lower(tbl_name) IN (SELECT value FROM json_each(?1)))";
 
 const OBJECTS: &str = r"
-    SELECT type, name, sql FROM sqlite_schema
+    SELECT type, name, sql FROM t
     WHERE name NOT LIKE 'sqlite\_%' ESCAPE '\' AND name NOT IN (SELECT name FROM pragma_table_list WHERE type = 'shadow')
     ORDER BY type <> 'table', rowid";
 
-/// With ?1 NULL, of every table that has pages; with ?1 a JSON list, of those views and virtual tables.
+/// With ?2 NULL, of every table that has pages; with ?2 a JSON list, of those views and virtual tables.
 const COLUMNS: &str = r#"
-    SELECT t.name AS table_name, c.name, c.type, c."notnull", c.dflt_value, c.pk
-    FROM (SELECT name FROM sqlite_schema WHERE type = 'table' AND rootpage > 0 AND ?1 IS NULL UNION ALL SELECT value FROM json_each(?1)) t,
-        pragma_table_xinfo(t.name) c
+    SELECT own.name AS table_name, c.name, c.type, c."notnull", c.dflt_value, c.pk
+    FROM (SELECT name FROM t WHERE type = 'table' AND rootpage > 0 AND ?2 IS NULL UNION ALL SELECT value FROM json_each(?2)) own,
+        pragma_table_xinfo(own.name) c
     WHERE c.hidden <> 1 ORDER BY c.cid"#;
 
 const FOREIGN_KEYS: &str = r#"
     SELECT t.name AS table_name, k.seq, k."table", k."from", k."to", k.on_update, k.on_delete
-    FROM sqlite_schema t, pragma_foreign_key_list(t.name) k WHERE t.type = 'table' ORDER BY t.name, k.id DESC, k.seq"#;
+    FROM t, pragma_foreign_key_list(t.name) k WHERE t.type = 'table' ORDER BY t.name, k.id DESC, k.seq"#;
 
 const INDEXES: &str = r#"
     SELECT t.name AS table_name, i.name, i."unique", i.origin, c.seqno, c.name AS column_name
-    FROM sqlite_schema t, pragma_index_list(t.name) i, pragma_index_xinfo(i.name) c
+    FROM t, pragma_index_list(t.name) i, pragma_index_xinfo(i.name) c
     WHERE t.type = 'table' AND c.key ORDER BY i.name, c.seqno"#;
 
 /// Counting stops here, and the highest row id stands in.
 const COUNTED_ROWS: u64 = 1_000_000;
 
+type Query = sqlx::query::Query<'static, Sqlite, SqliteArguments>;
+
+/// The tables to read, by their names in lower case. None for all.
+type Names<'a> = Option<&'a [String]>;
+
 pub async fn read(path: &Path, request: &Request<'_>, call: &Call) -> Result<Catalog> {
     let read = async |connection: &mut _| {
-        read_catalog(connection, request, &call.cancel).await.context("the SQLite file cannot be read")
+        read_catalog(connection, None, request, &call.cancel).await.context("the SQLite file cannot be read")
     };
     super::with_connection(path, &call.cancel, read).await
 }
 
-pub async fn stamp(path: &Path, call: &Call) -> Result<u64> {
+pub async fn has_stamp(path: &Path, stamp: Stamp, call: &Call) -> Result<bool> {
     let read =
-        async |connection: &mut SqliteConnection| Ok(stamp_of(&sqlx::query(OBJECTS).fetch_all(connection).await?));
-    super::with_connection(path, &call.cancel, read).await
+        async |connection: &mut SqliteConnection| Ok(stamp_of(&about(None, OBJECTS).fetch_all(connection).await?));
+    Ok(super::with_connection(path, &call.cancel, read).await? == stamp)
 }
 
-fn stamp_of(objects: &[SqliteRow]) -> u64 {
-    digest(&objects.iter().map(|row| row.text("sql")).collect::<Vec<_>>())
-}
-
-/// One of SQLite's own tables or pragma functions, if there is such a one.
-pub(super) async fn engines_table(connection: &mut SqliteConnection, name: String) -> Result<Option<Table>> {
-    let rows = sqlx::query(COLUMNS).bind(serde_json::to_string(&[&name])?).fetch_all(connection).await?;
-    let mut tables = Tables::from([((None, name.clone()), Table { name, ..Table::default() })]);
-    add_columns(&rows, &mut tables);
-    Ok(tables.into_values().find(|table| !table.columns.is_empty()))
-}
-
-pub(super) async fn read_catalog(
+/// Those of `names`, in lower case, that are tables or views, or SQLite's own tables or pragma functions.
+pub(super) async fn look_up(
     connection: &mut SqliteConnection,
+    names: &[String],
+    cancel: &Cancel,
+) -> Result<Vec<Table>> {
+    // A key that names no columns is completed from its target.
+    let keys = about(Some(names), FOREIGN_KEYS).fetch_all(&mut *connection).await?;
+    let with_targets: Vec<_> =
+        names.iter().cloned().chain(keys.iter().map(|key| key.text("table").to_ascii_lowercase())).collect();
+    let mut found = read_catalog(connection, Some(&with_targets), &Request::default(), cancel).await?.schema.tables;
+    found.retain(|table| names.contains(&table.name.to_ascii_lowercase()));
+    let engines = names.iter().filter(|name| name.starts_with("sqlite_") || name.starts_with("pragma_"));
+    let mut engines: Tables =
+        engines.map(|name| ((None, name.clone()), Table { name: name.clone(), ..Table::default() })).collect();
+    read_columns(connection, Some(&[]), &mut engines).await?;
+    found.extend(engines.into_values().filter(|table| !table.columns.is_empty()));
+    Ok(found)
+}
+
+fn about(names: Names, query: &str) -> Query {
+    sqlx::query(AssertSqlSafe(format!("{CHOSEN}{query}"))).bind(names.map(|names| json!(names).to_string()))
+}
+
+fn stamp_of(objects: &[SqliteRow]) -> Stamp {
+    Stamp { schema: digest(&objects.iter().map(|row| row.text("sql")).collect::<Vec<_>>()), ..Stamp::default() }
+}
+
+async fn read_catalog(
+    connection: &mut SqliteConnection,
+    names: Names<'_>,
     request: &Request<'_>,
     cancel: &Cancel,
 ) -> Result<Catalog> {
     let version =
         sqlx::raw_sql("SELECT sqlite_version() AS version").fetch_one(&mut *connection).await?.text("version");
-    let objects = sqlx::query(OBJECTS).fetch_all(&mut *connection).await?;
+    let objects = about(names, OBJECTS).fetch_all(&mut *connection).await?;
     let of_type = |kind: &'static str| objects.iter().filter(move |row| row.text("type") == kind);
     let mut tables = Tables::new();
     for (row, kind) in
@@ -77,14 +105,14 @@ pub(super) async fn read_catalog(
     {
         tables.insert((None, row.text("name")), Table { name: row.text("name"), kind, ..Table::default() });
     }
-    let unreadable = read_columns(connection, &mut tables).await?;
-    for row in sqlx::query(INDEXES).fetch_all(&mut *connection).await? {
+    let unreadable = read_columns(connection, names, &mut tables).await?;
+    for row in about(names, INDEXES).fetch_all(&mut *connection).await? {
         tables.entry(row.table()).and_modify(|table| add_index_column(&row, table));
     }
     // Names in CREATE statements need not have the letter case of what they name.
     let by_lower_case: HashMap<_, _> =
         tables.values().map(|table| (table.name.to_lowercase(), table.clone())).collect();
-    for row in sqlx::query(FOREIGN_KEYS).fetch_all(&mut *connection).await? {
+    for row in about(names, FOREIGN_KEYS).fetch_all(&mut *connection).await? {
         tables
             .entry(row.table())
             .and_modify(|table| add_key_column(&row, by_lower_case.get(&row.text("table").to_lowercase()), table));
@@ -103,13 +131,17 @@ pub(super) async fn read_catalog(
 }
 
 /// One broken view or unknown module fails a whole query, so the list is halved until it stands alone.
-async fn read_columns(connection: &mut SqliteConnection, tables: &mut Tables) -> Result<HashMap<TableKey, String>> {
-    add_columns(&sqlx::query(COLUMNS).bind(None::<String>).fetch_all(&mut *connection).await?, tables);
+async fn read_columns(
+    connection: &mut SqliteConnection,
+    chosen: Names<'_>,
+    tables: &mut Tables,
+) -> Result<HashMap<TableKey, String>> {
+    add_columns(&about(chosen, COLUMNS).bind(None::<String>).fetch_all(&mut *connection).await?, tables);
     let rest: Vec<_> =
         tables.values().filter(|table| table.columns.is_empty()).map(|table| table.name.clone()).collect();
     let (mut pending, mut unreadable) = (vec![rest.as_slice()], HashMap::new());
     while let Some(names) = pending.pop() {
-        match (sqlx::query(COLUMNS).bind(serde_json::to_string(names)?).fetch_all(&mut *connection).await, names) {
+        match (about(chosen, COLUMNS).bind(serde_json::to_string(names)?).fetch_all(&mut *connection).await, names) {
             (Ok(rows), _) => add_columns(&rows, tables),
             (Err(error), []) => return Err(error.into()),
             (Err(error), [name]) => {

@@ -97,7 +97,7 @@ impl SqliteFile {
             .pragma("query_only", "ON")
             .pragma("temp_store", "MEMORY")
             .pragma("hard_heap_limit", MEMORY_LIMIT.to_string());
-        let mut connection = options.row_buffer_size(1).connect().await?;
+        let mut connection = options.connect().await?;
         let mut handle = connection.lock_handle().await?;
         // SAFETY: the handle is open and locked, and the option takes an int and an optional int pointer.
         #[expect(unsafe_code)]

@@ -17,18 +17,14 @@ use crate::query::{self, Answer, Cell, Job, Rows, Stage};
 
 struct Session<'a> {
     connection: &'a mut SqliteConnection,
-    tables: Vec<Table>,
+    cancel: &'a Cancel,
 }
 
 pub async fn answer(path: &Path, job: &Job<'_>) -> Result<Answer> {
-    job.parse(Dialect::Sqlite)?;
-    super::with_connection(path, &job.call.cancel, async |connection| {
-        let catalog = catalog::read_catalog(connection, &Default::default(), &job.call.cancel)
-            .await
-            .context("the SQLite file cannot be read")?;
-        job.answer(job.parse(Dialect::Sqlite)?, &mut Session { connection, tables: catalog.schema.tables }).await
-    })
-    .await
+    let cancel = &job.call.cancel;
+    let answer =
+        async |connection: &mut _| job.answer(job.parse(Dialect::Sqlite)?, &mut Session { connection, cancel }).await;
+    super::with_connection(path, cancel, answer).await
 }
 
 impl query::Session for Session<'_> {
@@ -42,18 +38,8 @@ impl query::Session for Session<'_> {
     }
 
     async fn look_up(&mut self, wanted: &[TableName]) -> Result<Vec<Table>> {
-        let mut found = Vec::new();
-        for TableName { name, .. } in wanted {
-            let own = self.tables.iter().find(|table| table.name.eq_ignore_ascii_case(name)).cloned();
-            let name = name.to_ascii_lowercase();
-            match own {
-                None if name.starts_with("sqlite_") || name.starts_with("pragma_") => {
-                    found.extend(catalog::engines_table(self.connection, name).await?)
-                }
-                own => found.extend(own),
-            }
-        }
-        Ok(found)
+        let names: Vec<_> = wanted.iter().map(|table| table.name.to_ascii_lowercase()).collect();
+        catalog::look_up(self.connection, &names, self.cancel).await.context("the SQLite file cannot be read")
     }
 
     async fn run(&mut self, checked: &Checked, job: &Job<'_>, rows: &mut Rows) -> Result<()> {
