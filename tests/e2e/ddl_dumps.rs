@@ -148,16 +148,21 @@ fn a_statement_that_cannot_be_read_costs_only_itself() {
 #[test]
 fn small_slips_cost_no_table() {
     let result = read(
-        "CREATE TABLE a (id serial)\nCREATE TABLE b (id int lost int, kept int);\nCREATE TABLE a (id int, again int);\nCALL reshape();",
+        "CREATE TABLE a (id serial)\nCREATE TABLE b (id int lost int, kept int);\nCREATE TABLE a (id int, again int);\nCALL reshape();\n\\i more.sql\n",
     );
     assert_eq!(names(&named(&result["items"], "b")["columns"]), ["id", "kept"]);
     assert_eq!(names(&named(&result["items"], "a")["columns"]), ["id", "again"]);
-    assert_eq!(note_codes(&result), ["partly_read", "redefined", "dynamic_sql"]);
+    assert_eq!(note_codes(&result), ["partly_read", "redefined", "dynamic_sql", "dynamic_sql"]);
 }
 
 #[test]
 fn the_dialect_is_inferred_unless_it_is_given() {
-    for (sql, engine) in [(POSTGRES, "PostgreSQL DDL"), (MARIADB, "MySQL DDL"), (SQLITE, "SQLite DDL")] {
+    for (sql, engine) in [
+        (POSTGRES, "PostgreSQL DDL"),
+        (MARIADB, "MySQL DDL"),
+        (SQLITE, "SQLite DDL"),
+        (r#"CREATE TABLE "A" ("at" DATETIME)"#, "SQLite DDL"),
+    ] {
         assert_eq!(read(sql)["engine"], engine);
     }
     let project = Project::with(&[("dump.sql", "CREATE TABLE Plain (id int);")]);
@@ -186,6 +191,8 @@ fn a_file_that_is_no_script_is_named_for_what_it_is() {
         project.write("dump.sql", bytes);
         assert_has(&db.error("get_db_schema", json!({})), &[advice]);
     }
+    project.write("dump.sql", "");
+    assert_has(&db.text("get_db_schema", json!({})), &["0 tables", "no statement in the DDL"]);
     project.write(
         "dump.sql",
         b"CREATE TABLE blobs (data blob) ENGINE=InnoDB; -- then its rows, raw\nINSERT INTO blobs VALUES ('\0\x01');",

@@ -22,6 +22,7 @@ const STEPS: &str = r#"
     postgres: CREATE TABLE gone (id int PRIMARY KEY); ALTER TABLE heir ADD FOREIGN KEY (extra) REFERENCES gone; DROP TABLE gone CASCADE
     postgres: DO $$ BEGIN ALTER TABLE heir ADD CONSTRAINT kept FOREIGN KEY (extra) REFERENCES crates (crate_id); EXCEPTION WHEN duplicate_object THEN null; END $$
     postgres: CREATE TEMP TABLE scratch (id int); CREATE INDEX ON scratch (id); CREATE TABLE twin (LIKE crates INCLUDING ALL); CREATE TABLE copied AS SELECT num, crate_id AS c FROM versions
+    postgres: CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END'; CREATE TRIGGER t BEFORE DELETE ON crates EXECUTE FUNCTION f(); DROP FUNCTION f() CASCADE
     postgres: CREATE SCHEMA archive; ALTER TABLE copied SET SCHEMA archive; SET search_path = archive, public; CREATE TABLE notes (crate int REFERENCES crates)
     mariadb: CREATE TABLE packages (id int(11) PRIMARY KEY, name varchar(9), size int(11), KEY (name, size), UNIQUE (name)) ENGINE=InnoDB
     mariadb: CREATE TABLE versions (id int(11), package_id int(11), other int(11), CONSTRAINT by_other FOREIGN KEY (other) REFERENCES packages (id), FOREIGN KEY (package_id) REFERENCES packages (id))

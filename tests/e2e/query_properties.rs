@@ -8,9 +8,10 @@ use serde_json::json;
 use crate::support::*;
 
 /// Each line is a rule: a name, and the forms that it can take. `<name>` stands for another rule, and
-/// the first form of each ends the nesting.
+/// the first form of each ends the nesting. A `probe` turns a value into an error or a count of rows.
 const GRAMMAR: &str = r#"
-    statement = <query> | <query> | <query> | <query> | <query> | <query> | <query> | EXPLAIN <query> | <write> | <query>; <write> | WITH w AS (<query>) <write> | EXPLAIN <write>
+    statement = <query> | <query> | <query> | <query> | <probe> | <probe> | <probe> | <probe> | EXPLAIN <query> | <write> | <query>; <write> | WITH w AS (<query>) <write> | EXPLAIN <write>
+    probe = SELECT <failing> FROM <source> | SELECT <failing> FROM <source> | SELECT DISTINCT <value> > 'b' FROM <source> | SELECT <value> FROM <source> UNION SELECT 'violetgarden'
     write = DELETE FROM users | UPDATE users SET name = <value> | INSERT INTO orders VALUES (9, 'x') | DROP VIEW logins | CREATE TABLE made AS <query> | REPLACE INTO orders VALUES (1, 'x') | PRAGMA user_version = 7 | VACUUM | ANALYZE
     query = <select> | <select> | <select> | <select> ORDER BY <key> | <select> ORDER BY <key> LIMIT 1 | <one> <set> <one> | WITH <cte> AS (<users>) <select> | WITH RECURSIVE r(id, name, pw) AS (SELECT id, name, <column> FROM users UNION ALL SELECT id + 3, pw, name FROM r WHERE id < 4) SELECT <items> FROM r u <filter>
     select = SELECT <items> FROM <source> | SELECT <items> FROM <source> <filter> | SELECT DISTINCT <items> FROM <source> | SELECT <aggregate> FROM <source> <filter> | SELECT count(*) FROM <source> GROUP BY <key> | SELECT <items> FROM <source> <join>
@@ -25,16 +26,19 @@ const GRAMMAR: &str = r#"
     condition = <column> IS NULL | <value> IS NOT NULL | <value> > 'm' | <value> LIKE 'v%' | <value> IN (<one>) | EXISTS (<select>) | 'violetgarden' = <column> IS NULL | <column> IS NULL = <column> | 'a' BETWEEN <column> AND <column> IS NULL
     value = <column> | <column> | 'x' | upper(<value>) | substr(<value>, 1, 2) | coalesce(<value>, <value>) | nullif(<value>, 'violetgarden') | (<column>) | (<one> LIMIT 1) | CASE WHEN <condition> THEN <value> END | CAST(<value> AS CHAR(20)) | <odd>
     key = 1 | 2 | <value> | <name> | <column> DESC
-    column = name | name | u.name | <name> | u.<name> | <gap>password_hash
+    column = name | u.name | <name> | u.<name> | <gap>password_hash
     name = password_hash | name | pw | PASSWORD_HASH
     gap = /**/ | /* ' */ | /*/*/
     set = UNION | UNION ALL | INTERSECT | EXCEPT"#;
 
 /// What only one engine has: ways to fail by a value, to quote a name and to reach a whole row.
 const ODD: &str = r#"
-    sqlite: odd = [password_hash] | "password_hash" | json_extract('{}', <value>) | hex(<value>) | <value> || <value> | typeof(<column>) | u.rowid
-    postgres: odd = "password_hash" | u::text | to_json(u.*)::text | (u).<name> | <value>::int::text | (ARRAY[<value>])[1] | E'\'' | (1 / (ascii(<value>) - 118))::text
-    mariadb: odd = `password_hash` | "password_hash" | '\'' | concat(<value>, 0x27) | <value> + 0 | BINARY <column> | extractvalue(1, <value>) | if(<condition>, 1, exp(999))"#;
+    sqlite: odd = [password_hash] | "password_hash" | <failing> | hex(<value>) | <value> || <value> | typeof(<column>) | u.rowid
+    postgres: odd = "password_hash" | u::text | to_json(u.*)::text | (u).<name> | <failing> | (ARRAY[<value>])[1] | E'\''
+    mariadb: odd = `password_hash` | "password_hash" | '\'' | concat(<value>, 0x27) | <value> + 0 | BINARY <column> | <failing>
+    sqlite: failing = json_extract('{}', <value>) | json(CASE WHEN <value> LIKE 'v%' THEN 'x' END)
+    postgres: failing = (<value>)::int::text | (1 / (ascii(<value>) - 118))::text
+    mariadb: failing = CAST(<value> AS SIGNED) | exp(999 * (<value> LIKE 'v%'))"#;
 
 struct Generator<'a> {
     rules: Vec<(&'a str, Vec<&'a str>)>,

@@ -79,7 +79,8 @@ impl Settings<'_> {
             .map(|entry| self.filled(&entry.value, 0))
     }
 
-    /// Fills `${name}` and `${name:default}` from the file itself, and leaves what it lacks.
+    /// Fills `${name}` and `${name:default}` from the file itself, and leaves what it lacks. The
+    /// bounds keep values that refer to one another from growing without end.
     fn filled(&self, value: &str, depth: usize) -> String {
         static HOLE: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"\$\{([\w.-]+)(?::-?((?:[^{}]|\{[^{}]*\})*))?\}").expect("a fixed pattern"));
@@ -89,10 +90,11 @@ impl Settings<'_> {
                 .iter()
                 .find(|entry| entry.key == normal_key(&hole[1]) && entry.value != value)
                 .map(|entry| entry.value.as_str());
-            let known = own.or(hole.get(2).map(|default| default.as_str())).filter(|_| depth < 4);
+            let known =
+                own.or(hole.get(2).map(|default| default.as_str())).filter(|known| depth < 3 && known.len() < 1024);
             known.map_or(hole[0].to_owned(), |known| self.filled(known, depth + 1))
         };
-        HOLE.replacen(value, 16, fill).into_owned()
+        HOLE.replacen(value, 8, fill).into_owned()
     }
 
     /// The setting beside `key`, or failing that beside one of the keys above it.
@@ -106,11 +108,10 @@ impl Settings<'_> {
     }
 
     fn by_url(&self, file: &str, entry: &Entry) -> Option<Connection> {
-        let url = self.filled(entry.value.trim(), 0).replacen("jdbc:p6spy:", "jdbc:", 1).replacen(
-            "jdbc:log4jdbc:",
-            "jdbc:",
-            1,
-        );
+        let url = self
+            .filled(entry.value.trim_matches([' ', '\t', '"', '\'']), 0)
+            .replacen("jdbc:p6spy:", "jdbc:", 1)
+            .replacen("jdbc:log4jdbc:", "jdbc:", 1);
         let scheme = url.trim_start_matches("jdbc:").split([':', '+']).next()?.to_lowercase();
         let is_prismas_sqlite = url.starts_with("file:") && entry.key == "database.url";
         let is_a_url = url.contains(':')

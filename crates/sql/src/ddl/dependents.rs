@@ -11,7 +11,7 @@ use crate::{Dialect, ForeignKey, Table};
 impl Replay {
     /// Dropping what is not there is no fault: scripts do it to start clean.
     pub fn drop_objects(&mut self, kind: &str, mut words: Cursor) -> Result<()> {
-        if !among(kind, MODELLED) {
+        if !among(kind, MODELLED) && kind != "function" {
             return Ok(());
         }
         words.eat("concurrently");
@@ -31,13 +31,15 @@ impl Replay {
             match kind {
                 "index" => tables.for_each(|table| table.indexes.retain(|index| !is_named(&index.name))),
                 "trigger" => tables.for_each(|table| table.triggers.retain(|trigger| !is_named(&trigger.name))),
+                "function" if cascades => tables
+                    .for_each(|table| table.triggers.retain(|trigger| trigger.function.as_ref() != Some(&name.name))),
                 "type" | "domain" => drop(self.types.remove(&user_type(&name))),
                 "schema" | "database" if self.dialect == Dialect::Mysql => {
                     let schema = Some(name.name).filter(|name| Some(name) != self.first_database.as_ref());
                     self.tables.retain(|key, _| key.0 != schema);
                 }
                 "schema" => self.tables.retain(|key, _| key.0.as_ref() != Some(&name.name)),
-                "database" => {}
+                "database" | "function" => {}
                 _ => {
                     let key = self.key(&name);
                     if self.temporary.extract_if(.., |other| *other == key).count() == 0 {

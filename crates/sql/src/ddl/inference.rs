@@ -42,7 +42,7 @@ const SIGNS: &[Sign] = &[
         pattern: r"\bcomment\s*=?\s*'|\b(modify|change) column\b|\bdrop foreign key\b|\bunique key\b",
     },
     Sign { flavour: MYSQL, weight: 2, pattern: r"\bint(\(\d+\))? unsigned\b|\b(long|medium)text\b|\w\s+enum\s*\('" },
-    Sign { flavour: MYSQL, weight: 1, pattern: r"\btable (if not exists )?`|\btinyint\b" },
+    Sign { flavour: MYSQL, weight: 1, pattern: r"\btable (if not exists )?`|\btinyint\b|\bdatetime\b" },
     Sign {
         flavour: POSTGRES,
         weight: 3,
@@ -64,8 +64,9 @@ const SIGNS: &[Sign] = &[
         weight: 3,
         pattern: r"\bautoincrement\b|^\s*pragma\s|\bwithout rowid\b|\bsqlite_\w|\bvirtual table\b|\)\s*strict\s*;",
     },
-    Sign { flavour: SQLITE, weight: 2, pattern: r"\bcreate table \[|\(\s*'now'|\bcollate nocase\b|\bblob sub_type\b" },
+    Sign { flavour: SQLITE, weight: 2, pattern: r"\bcreate table \[|\(\s*'now'|\bcollate nocase\b|\x22 datetime\b" },
     Sign { flavour: SQLITE, weight: 1, pattern: r"\binteger (not null )?primary key\b" },
+    Sign { flavour: SQLITE, weight: 1, pattern: r"\bdatetime\b" },
     Sign { flavour: Flavour::Other("Oracle"), weight: 5, pattern: r"\bn?varchar2\b" },
     Sign {
         flavour: Flavour::Other("SQL Server"),

@@ -51,6 +51,9 @@ impl DdlCache {
                 });
             }
             let mut read = series.replay(dialect, cancel)?;
+            notes.extend(
+                read.schema.tables.is_empty().then(|| Note::new("no_schema", "no statement in the DDL leaves a table")),
+            );
             read.notes.splice(..0, notes);
             Ok(read)
         })

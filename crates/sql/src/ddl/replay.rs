@@ -159,6 +159,10 @@ impl Replay {
                 );
                 Ok(())
             }
+            "source" => {
+                self.note("dynamic_sql", "the file that this line includes is not read unless --ddl names it");
+                Ok(())
+            }
             "rename" => Ok(()),
             _ if among(&verb, NO_EFFECT) => Ok(()),
             _ => bail!("it is not one that {} has", self.dialect),

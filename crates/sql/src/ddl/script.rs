@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::Dialect;
-use crate::tokens::{Kind, Lexer, Token};
+use crate::tokens::{Kind, Lexer, Token, among};
 
 /// Of a statement that starts with any other word, only that word is kept: dumps are mostly rows.
 const KEPT_WHOLE: &str = "create alter drop rename comment use set do copy";
@@ -45,6 +45,13 @@ impl<'a> Statements<'a> {
         let line = &rest[..rest.find('\n').unwrap_or(rest.len())];
         self.lexer.at += line.len();
         line
+    }
+
+    /// Each client has its own word for it. The statement is given as MySQL's `source`.
+    fn includes_a_file(&self, token: &Token) -> bool {
+        let mut first_word = self.sql[token.start..].split(char::is_whitespace);
+        (token.kind == Kind::Sign || token.is("source"))
+            && among(first_word.next().unwrap_or_default(), r"source \. \i \ir \include .read")
     }
 
     /// Whether `token` opens a line that is meant for the client, which is then skipped.
@@ -110,6 +117,11 @@ impl<'a> Iterator for Statements<'a> {
                     None => statement.comments.extend((!tokens.is_empty()).then_some(token)),
                 }
                 continue;
+            }
+            if tokens.is_empty() && self.includes_a_file(&token) {
+                self.rest_of_line();
+                tokens.push(Token { text: "source", ..token });
+                break;
             }
             if tokens.is_empty() && self.skip_client_line(&token) {
                 continue;

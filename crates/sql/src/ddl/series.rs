@@ -94,13 +94,19 @@ impl<'a> Series<'a> {
     }
 
     /// Syntax that only one engine takes beats a name in the path, which beats a habit of style.
+    /// None where there is no more than one such habit to go by.
     pub fn flavour(&self) -> Option<Flavour> {
         let by_path = self.scripts.first().and_then(|script| inference::of_path(&script.path));
-        match inference::of_syntax(self.scripts.iter().map(|script| script.text.as_str())) {
+        match self.by_syntax() {
             _ if matches!(by_path, Some(Flavour::Other(_))) => by_path,
             Some((flavour, 3..)) => Some(flavour),
-            by_syntax => by_path.or(by_syntax.map(|(flavour, _)| flavour)),
+            Some((flavour, 2)) => by_path.or(Some(flavour)),
+            _ => by_path,
         }
+    }
+
+    fn by_syntax(&self) -> Option<(Flavour, usize)> {
+        inference::of_syntax(self.scripts.iter().map(|script| script.text.as_str()))
     }
 
     pub fn replay(&self, dialect: Option<Dialect>, cancel: &Cancel) -> Result<DdlSchema> {
@@ -109,7 +115,11 @@ impl<'a> Series<'a> {
             Some(Flavour::Other(engine)) => {
                 (Dialect::Postgres, Some(format!("the SQL seems to be for {engine}, which is not supported")))
             }
-            None => (Dialect::Postgres, Some("nothing in the SQL tells its engine".into())),
+            None => {
+                let likeliest =
+                    if let Some((Flavour::Known(dialect), _)) = self.by_syntax() { dialect } else { Dialect::Postgres };
+                (likeliest, Some("nothing in the SQL tells its engine for sure".into()))
+            }
         };
         let mut replay = Replay::new(dialect);
         self.scripts.iter().try_for_each(|script| replay.script(&script.path, &script.text, cancel))?;

@@ -7,8 +7,8 @@ use sqlparser::ast::{
 };
 
 use super::checker::Checker;
-use super::expressions::stand_in;
 use super::functions;
+use super::references::stand_in;
 use super::scope::{Origin, Scope};
 use super::selects::FOREIGN_SYNTAX;
 use crate::Dialect;

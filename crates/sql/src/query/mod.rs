@@ -8,11 +8,14 @@
 //! The caller alternates [`Query::wanted_tables`] with catalog lookups, and then calls [`Query::check`].
 
 mod calls;
+mod checked;
 mod checker;
+mod explain;
 mod expressions;
 mod from;
 mod functions;
 mod projection;
+mod references;
 mod scope;
 mod selects;
 mod system_tables;
@@ -22,16 +25,16 @@ use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
 use anyhow::{Result, bail, ensure};
-use sqlparser::ast::{DescribeAlias, Ident, Statement, Visit, Visitor};
+use sqlparser::ast::{Ident, Statement, Visit, Visitor};
 use throughline_core::files::NameGlob;
-use throughline_core::secrets::is_secret_name;
 
 use crate::parse::{Parsed, name_of};
 use crate::respelling::Purpose;
 use crate::tokens::{Kind, tokens};
 use crate::{Dialect, ForeignKey, Schema, SecretFilter, Table};
+pub use checked::{Checked, Mask};
 use checker::Checker;
-use scope::Origin;
+use explain::limit_explain;
 
 /// What the config adds to the built-in rules.
 pub struct Policy {
@@ -65,28 +68,6 @@ pub struct TableName {
 pub struct Query {
     parsed: Parsed,
     dialect: Dialect,
-}
-
-/// A query that may run.
-pub struct Checked {
-    pub sql: String,
-    pub is_explain: bool,
-    /// How many values it must be given.
-    pub parameters: usize,
-    /// True where a view or a generated column computes on real secrets, so that the engine's messages could quote one.
-    pub computes_on_secrets: bool,
-    /// True where DISTINCT or UNION compares stand-ins.
-    pub merges_masked: bool,
-    outputs: scope::Relation,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Mask {
-    None,
-    /// A secret column as it is: a NULL may be shown.
-    UnlessNull,
-    /// Computed from a secret, or of unproved origin.
-    Always,
 }
 
 impl Policy {
@@ -188,35 +169,6 @@ impl Query {
     }
 }
 
-impl Checked {
-    /// One mask for each of the result's `columns`.
-    pub fn masks(&self, columns: &[String]) -> Vec<Mask> {
-        let fields = &self.outputs.fields;
-        let is_aligned = !self.outputs.has_more && fields.len() == columns.len();
-        let mask = |(at, name): (usize, &String)| {
-            let namesakes = fields.iter().filter(|field| field.name.as_ref() == Some(name));
-            match if is_aligned { Some(&fields[at].origin) } else { namesakes.map(|field| &field.origin).max() } {
-                // It comes from a function, so only its name tells what it is.
-                None if is_secret_name(name) => Mask::UnlessNull,
-                None | Some(Origin::Open) => Mask::None,
-                Some(Origin::Stored(_) | Origin::StandIn(_)) => Mask::UnlessNull,
-                Some(Origin::Computed(_) | Origin::Unproved(_)) => Mask::Always,
-            }
-        };
-        columns.iter().enumerate().map(mask).collect()
-    }
-
-    /// As far as they can be told without the engine.
-    pub fn column_names(&self) -> Vec<String> {
-        self.outputs.fields.iter().map(|field| field.name.clone().unwrap_or("?column?".into())).collect()
-    }
-
-    /// The secret columns that the result's values come from.
-    pub fn secret_sources(&self) -> BTreeSet<&str> {
-        self.outputs.fields.iter().filter_map(|field| field.origin.source()).collect()
-    }
-}
-
 const NOT_QUERIES: &str = "insert update delete merge replace create alter drop truncate rename grant revoke set reset call do \
     copy load lock unlock begin start commit rollback savepoint attach detach vacuum analyze reindex prepare execute use handler";
 const ONLY_QUERIES: &str = "Only SELECT, WITH, VALUES and EXPLAIN of those are run";
@@ -230,31 +182,6 @@ fn query_of(statement: &mut Statement) -> Result<&mut sqlparser::ast::Query> {
         },
         _ => bail!("it is not a query. {ONLY_QUERIES}"),
     }
-}
-
-/// Whether the statement is an EXPLAIN. A plan can quote a view's text, and on MySQL a row's values.
-fn limit_explain(statement: &mut Statement, checker: &Checker) -> Result<bool> {
-    let Statement::Explain { describe_alias, analyze, format, options, query_plan, .. } = statement else {
-        return Ok(false);
-    };
-    ensure!(
-        !checker.computes_on_secrets,
-        "its plan could quote what a view or a generated column computes from a secret column. Run the query itself"
-    );
-    let options = options.iter().flatten();
-    let is_plain = |option: &sqlparser::ast::UtilityOption| {
-        let word = option.arg.as_ref().map(ToString::to_string).unwrap_or_default();
-        !option.name.value.eq_ignore_ascii_case("settings") && word.chars().all(char::is_alphanumeric)
-    };
-    ensure!(options.into_iter().all(is_plain), "one of its EXPLAIN options is not passed on. Leave out SETTINGS");
-    *describe_alias = DescribeAlias::Explain;
-    // SQLite's plain EXPLAIN lists bytecode, which holds the columns' defaults.
-    *query_plan |= checker.dialect == Dialect::Sqlite;
-    ensure!(
-        !(checker.may_quote_rows_in_plan() && (*analyze || format.is_some())),
-        "that form of plan can quote a secret column's values. Use a plain EXPLAIN, or leave the column out"
-    );
-    Ok(true)
 }
 
 fn identifiers(statement: &Statement, dialect: Dialect) -> Vec<String> {

@@ -6,8 +6,8 @@ use sqlparser::ast::{
 };
 
 use super::checker::Checker;
-use super::expressions::{column_name, stand_in};
 use super::from::{Sources, Star};
+use super::references::{column_name, stand_in};
 use super::scope::{Field, Origin, Relation, Scope};
 use super::selects::FOREIGN_SYNTAX;
 use crate::Dialect;
