@@ -66,6 +66,11 @@ pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// Whether a list of words, written as one string, holds `word` in any letter case.
+pub fn among(word: &str, list: &str) -> bool {
+    list.split_ascii_whitespace().any(|listed| listed.eq_ignore_ascii_case(word))
+}
+
 /// A name as a row shows it: quoted and escaped where it holds a line break or the like.
 pub fn printable(name: &str) -> Cow<'_, str> {
     if name.contains(char::is_control) { Cow::Owned(format!("{name:?}")) } else { Cow::Borrowed(name) }

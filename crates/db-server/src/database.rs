@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
 use throughline_core::tool::Call;
-
 use throughline_core::{Cancelled, Note};
 use throughline_sql::ddl::{DdlCache, DdlSchema};
 use throughline_sql::{Dialect, SecretFilter};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::fmt::Write;
 
-use throughline_sql::tokens::among;
+use throughline_core::text::among;
 use throughline_sql::{Column, ForeignKey, Schema, Table};
 
 /// Past this many, the tables that refer to one chosen table are only counted.

@@ -7,9 +7,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use throughline_core::files::{Entry, Kind, OpenFile, Stamp, is_vendored};
+use throughline_core::text::among;
 use throughline_core::{Cancel, Note, Root};
 use throughline_sql::ddl::{self, Preference, SQLITE_MAGIC};
-use throughline_sql::tokens::among;
 
 use crate::database::{Database, Found};
 use crate::settings::{self, Connection};

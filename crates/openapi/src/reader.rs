@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use percent_encoding::percent_decode_str;
-use throughline_core::files::{Kind, folder_of, join};
+use throughline_core::files::{Kind, folder_of, join, launch_path};
 use throughline_core::{Cancel, Note, Root, secrets};
 
 use crate::node::{Node, SpecFile};
@@ -125,9 +125,7 @@ impl<'a> Reader<'a> {
 
     /// A spec outside the root may use the files in its own folder and below.
     fn named_spec(&mut self, given: &Path) -> Result<Node> {
-        let from_root =
-            |error| self.root.as_ref().and_then(|root| root.path().join(given).canonicalize().ok()).ok_or(error);
-        let real = given.canonicalize().or_else(from_root)?;
+        let real = launch_path(given, self.root.as_ref().map_or(Path::new(""), |root| root.path()))?;
         let home = match self.root.as_ref().filter(|root| real.starts_with(root.path())) {
             Some(root) => Arc::clone(root),
             None => Arc::new(Root::open(real.parent().unwrap_or(&real))?),

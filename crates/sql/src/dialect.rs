@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::tokens::among;
+use throughline_core::text::among;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Dialect {

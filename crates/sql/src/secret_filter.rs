@@ -27,8 +27,7 @@ struct Mentions {
 impl SecretFilter {
     /// A name is `column`, `table.column` or `schema.table.column`, and may be a glob.
     pub fn new(mode: SecretColumns, extra: &[String], exempt: &[String]) -> Result<Self> {
-        let globs = |names: &[String]| names.iter().map(|name| NameGlob::new(name.trim())).collect::<Result<_>>();
-        Ok(Self { mode, extra: globs(extra)?, exempt: globs(exempt)? })
+        Ok(Self { mode, extra: NameGlob::list(extra)?, exempt: NameGlob::list(exempt)? })
     }
 
     pub fn hides(&self) -> bool {

@@ -1,6 +1,8 @@
 //! SQL text as tokens. Quotes and comments end exactly where each engine ends them, since the query
 //! policy and the splitting of scripts both rest on that.
 
+use throughline_core::text::among;
+
 use crate::Dialect;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,11 +59,6 @@ impl Token<'_> {
         let (quote, inside) = (&quoted[..1], &quoted[1..quoted.len() - 1]);
         inside.replace(&quote.repeat(2), quote)
     }
-}
-
-/// Whether a list of words, written as one string, holds `word` in any letter case.
-pub fn among(word: &str, list: &str) -> bool {
-    list.split_ascii_whitespace().any(|listed| listed.eq_ignore_ascii_case(word))
 }
 
 /// Whether `sql`, a bare name or an expression, has `name` as a name.

@@ -56,6 +56,11 @@ impl NameGlob {
         Ok(Self(regex::Regex::new(&format!("(?is)^{body}$")).context("the pattern is too long")?))
     }
 
+    /// For a list in the config file.
+    pub fn list(patterns: &[String]) -> Result<Vec<Self>> {
+        patterns.iter().map(|pattern| Self::new(pattern.trim())).collect()
+    }
+
     pub fn matches(&self, name: &str) -> bool {
         self.0.is_match(name)
     }

@@ -7,6 +7,9 @@ mod root;
 mod stamp;
 mod walk;
 
+use std::io;
+use std::path::{Path, PathBuf};
+
 pub use checkout::{Checkout, Index};
 pub use glob::{NameGlob, PathGlob};
 pub use root::{FILE_LIMIT, Kind, Located, OpenFile, Root};
@@ -38,6 +41,11 @@ pub fn is_vendored(path: &str) -> bool {
     folder_of(path)
         .split('/')
         .any(|folder| ["node_modules", "bower_components", "vendor", "site-packages"].contains(&folder))
+}
+
+/// What a path given at launch leads to: from the working directory, or else from the root.
+pub fn launch_path(given: &Path, root: &Path) -> io::Result<PathBuf> {
+    given.canonicalize().or_else(|_| root.join(given).canonicalize())
 }
 
 fn is_git_folder(name: &str) -> bool {

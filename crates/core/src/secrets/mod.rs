@@ -19,6 +19,8 @@ use std::ops::Range;
 pub use names::{is_secret_name, words as name_words};
 use syntax::Syntax;
 
+use crate::text::among;
+
 pub const PLACEHOLDER: &str = "[redacted]";
 
 /// Stands for each byte of a placeholder in searchable text: the ASCII "substitute" character.
@@ -141,9 +143,4 @@ fn span_of(text: &str, part: &str) -> Range<usize> {
 
 fn first_line(text: &str) -> &str {
     &text[..memchr::memchr(b'\n', text.as_bytes()).unwrap_or(text.len())]
-}
-
-/// Whether a list of words, written as one string, holds `word`.
-fn among(word: &str, list: &str) -> bool {
-    list.split_ascii_whitespace().any(|listed| listed.eq_ignore_ascii_case(word))
 }

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use throughline_core::secrets::name_words;
+use throughline_core::text::among;
 use throughline_core::wording::{count, first_few};
-use throughline_sql::tokens::among;
 use throughline_sql::{Column, Dialect, Table};
 
 use super::fixes::Change;

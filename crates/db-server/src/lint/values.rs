@@ -1,7 +1,7 @@
 //! Columns whose type or default is wrong for what their name says that they hold.
 
 use throughline_core::secrets::name_words;
-use throughline_sql::tokens::among;
+use throughline_core::text::among;
 use throughline_sql::{Column, Dialect};
 
 use super::fixes::Change;

@@ -9,8 +9,8 @@ use regex::{Captures, Regex};
 use schemars::JsonSchema;
 use serde::Serialize;
 use throughline_core::secrets::{self, PLACEHOLDER};
+use throughline_core::text::among;
 use throughline_sql::Dialect;
-use throughline_sql::tokens::among;
 
 use super::entries::{Entry, normal_key};
 use crate::target::{Address, Target};

@@ -7,7 +7,7 @@ mod entries;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use throughline_core::files::{file_name, folder_of, join};
+use throughline_core::files::{file_name, folder_of, join, launch_path};
 use throughline_core::{Note, Root, secrets, text};
 
 pub use connection::Connection;
@@ -42,7 +42,7 @@ pub fn connections(path: &str, bytes: &[u8]) -> Result<Vec<Connection>> {
 /// What `--database-from` connects to.
 pub fn target(given: &Path, root: &Path) -> Result<(Target, Vec<Note>)> {
     let choose = || {
-        let real = given.canonicalize().or_else(|_| root.join(given).canonicalize())?;
+        let real = launch_path(given, root)?;
         let inside = |root: Root| Some((root.relative(real.to_str()?).ok()?, root));
         let beside = || Root::open(real.parent()?).ok().and_then(inside);
         let (path, home) =

@@ -1,11 +1,12 @@
 //! Dropping and renaming, with all that depends on the thing dropped or renamed.
 
 use anyhow::Result;
+use throughline_core::text::among;
 
 use super::cursor::Cursor;
 use super::replay::{Key, MODELLED, Replay};
 use super::types::user_type;
-use crate::tokens::{among, mentions, tokens};
+use crate::tokens::{mentions, tokens};
 use crate::{Dialect, ForeignKey, Table};
 
 impl Replay {

@@ -3,9 +3,9 @@
 use std::sync::LazyLock;
 
 use regex::bytes::RegexSet;
+use throughline_core::text::among;
 
 use crate::Dialect;
-use crate::tokens::among;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Flavour {

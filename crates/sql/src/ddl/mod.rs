@@ -24,11 +24,11 @@ mod views;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
+use throughline_core::text::among;
 use throughline_core::{Cancel, Note};
 
 pub use discovery::Preference;
 
-use crate::tokens::among;
 use crate::{Dialect, Schema};
 
 const SIZE_LIMIT: u64 = 64 << 20;

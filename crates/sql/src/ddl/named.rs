@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use throughline_core::files::{Kind, Stamp, join};
+use throughline_core::files::{Kind, Stamp, join, launch_path};
 use throughline_core::{Cancel, Note, Root, digest, secrets};
 
 use super::series::{Script, Series};
@@ -62,7 +62,7 @@ impl DdlCache {
 
 impl Named {
     fn open(given: &Path, root: &Path, cancel: &Cancel) -> Result<Self> {
-        let real = given.canonicalize().or_else(|_| root.join(given).canonicalize())?;
+        let real = launch_path(given, root)?;
         let is_folder = real.is_dir();
         let home = Root::open(if is_folder { &real } else { real.parent().unwrap_or(&real) })?;
         let inside = root.canonicalize().ok().and_then(|root| Some(home.path().strip_prefix(root).ok()?.to_owned()));

@@ -4,8 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use throughline_core::files::{file_name, folder_of};
-
-use crate::tokens::among;
+use throughline_core::text::among;
 
 /// The file names under which a tool keeps each migration in a folder of its own.
 const IN_OWN_FOLDER: &str = "up.sql down.sql migration.sql";

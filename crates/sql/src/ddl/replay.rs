@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail};
+use throughline_core::text::among;
 use throughline_core::{Cancel, Note};
 
 use super::cursor::{Cursor, Name};
 use super::script::{Statement, Statements, up_steps};
-use crate::tokens::{Kind, Token, among, tokens};
+use crate::tokens::{Kind, Token, tokens};
 use crate::{Dialect, Table};
 
 /// Statements that leave the tables as they are.

@@ -3,9 +3,10 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use throughline_core::text::among;
 
 use crate::Dialect;
-use crate::tokens::{Kind, Lexer, Token, among};
+use crate::tokens::{Kind, Lexer, Token};
 
 /// Of a statement that starts with any other word, only that word is kept: dumps are mostly rows.
 const KEPT_WHOLE: &str = "create alter drop rename comment use set do copy";

@@ -1,12 +1,13 @@
 //! Column types, spelt as each engine's catalog spells them.
 
 use anyhow::Result;
+use throughline_core::text::among;
 
 use super::columns::sees_option;
 use super::cursor::{Cursor, Name};
 use super::replay::{Replay, UserType};
 use crate::Dialect;
-use crate::tokens::{Kind, among};
+use crate::tokens::Kind;
 
 /// The later words of types such as `double precision` and `interval day to second`.
 const CONTINUATIONS: &str = "precision varying with without time zone unsigned signed zerofill array year month day hour minute \

@@ -5,6 +5,7 @@ use sqlparser::ast::{
     DuplicateTreatment, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArgOperator, FunctionArguments,
     ObjectName,
 };
+use throughline_core::text::among;
 
 use super::checker::Checker;
 use super::functions;
@@ -12,7 +13,7 @@ use super::references::stand_in;
 use super::scope::{Origin, Scope};
 use super::selects::FOREIGN_SYNTAX;
 use crate::Dialect;
-use crate::tokens::{Kind, among, tokens};
+use crate::tokens::{Kind, tokens};
 
 impl Checker<'_> {
     pub fn call(&mut self, call: &mut Function, scope: &Scope) -> Result<Origin> {

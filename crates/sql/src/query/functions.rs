@@ -2,9 +2,9 @@
 //! address, setting or table. Any other is refused, so a function missing here costs only a refusal.
 
 use sqlparser::ast::Ident;
+use throughline_core::text::among;
 
 use crate::Dialect;
-use crate::tokens::among;
 
 const EVERYWHERE: &str = "count sum avg min max row_number rank dense_rank percent_rank cume_dist ntile lag lead first_value \
     last_value nth_value coalesce nullif abs round ceil ceiling floor sign mod pow power sqrt exp ln log log10 pi sin cos tan asin \
@@ -90,8 +90,8 @@ pub(super) fn is_bare_value(word: &str, dialect: Dialect) -> bool {
         Dialect::Postgres => among(word, "current_role current_schema"),
         Dialect::Mysql => among(
             word,
-            "current_user current_role utc_date utc_time utc_timestamp @@version @@version_comment @@time_zone @@system_time_zone \
-             @@character_set_database @@collation_database @@lower_case_table_names @@transaction_isolation @@tx_isolation",
+            "current_user current_role utc_date utc_time utc_timestamp version version_comment time_zone system_time_zone \
+             character_set_database collation_database lower_case_table_names transaction_isolation tx_isolation",
         ),
     }
 }

@@ -73,8 +73,7 @@ pub struct Query {
 impl Policy {
     /// Each name is bare or has its schema, and may be a glob.
     pub fn new(allow_functions: &[String], allow_views: &[String]) -> Result<Self> {
-        let globs = |names: &[String]| names.iter().map(|name| NameGlob::new(name.trim())).collect::<Result<_>>();
-        Ok(Self { functions: globs(allow_functions)?, views: globs(allow_views)? })
+        Ok(Self { functions: NameGlob::list(allow_functions)?, views: NameGlob::list(allow_views)? })
     }
 
     pub fn allows_function(&self, schema: Option<&str>, name: &str) -> bool {

@@ -2,9 +2,9 @@
 //! others are closed: they hold logins, samples of every column, other sessions' SQL and settings.
 
 use anyhow::{Error, anyhow};
+use throughline_core::text::among;
 
 use crate::Dialect;
-use crate::tokens::among;
 
 const INFORMATION_SCHEMA: &str = "schemata tables columns views statistics partitions triggers routines parameters sequences \
     table_constraints key_column_usage referential_constraints constraint_column_usage constraint_table_usage check_constraints \

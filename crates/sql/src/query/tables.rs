@@ -5,13 +5,13 @@ use std::ops::ControlFlow;
 
 use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 use sqlparser::ast::{ObjectName, Statement, Visit, visit_relations};
+use throughline_core::text::among;
 
 use super::checker::Checker;
 use super::scope::{Field, Origin, Relation, Scope};
 use super::{TableName, is_listed, system_tables};
 use crate::parse::{Parsed, name_of};
 use crate::respelling::Purpose;
-use crate::tokens::among;
 use crate::{Column, Dialect, Table, TableKind};
 
 const DEEPEST_VIEW: usize = 32;
@@ -163,13 +163,7 @@ impl<'a> Checker<'a> {
             let outputs = self.view_body(body);
             self.open_views.pop();
             (self.ctes, self.merges_masked) = (ctes, merges_masked);
-            // The reason could quote the view's text, and that can hold a secret.
-            let outputs = outputs.map_err(|error| match format!("{error:#}") {
-                reason if reason.starts_with("it does not parse") => {
-                    anyhow!("the query of the view {name} does not parse, so it cannot be checked")
-                }
-                reason => anyhow!("in the view {name}, {reason}"),
-            })?;
+            let outputs = outputs.map_err(|reason| anyhow!("in the view {name}, {reason:#}"))?;
             self.checked_views.insert(name.to_owned(), outputs);
         }
         let outputs = &self.checked_views[name];
@@ -183,8 +177,11 @@ impl<'a> Checker<'a> {
 
     fn view_body(&mut self, body: &str) -> Result<Relation> {
         self.operators(body)?;
-        let Statement::Query(mut query) = Parsed::new(body, self.dialect, Purpose::Reading)?.statement else {
-            bail!("it does not parse")
+        // The parser's reason could quote the view's text, and that can hold a secret.
+        let Ok(Parsed { statement: Statement::Query(mut query), .. }) =
+            Parsed::new(body, self.dialect, Purpose::Reading)
+        else {
+            bail!("the query does not parse, so it cannot be checked")
         };
         Ok(self.query(&mut query, &Scope::default())?.outputs)
     }
