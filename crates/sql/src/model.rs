@@ -13,6 +13,13 @@ pub struct Schema {
     pub tables: Vec<Table>,
 }
 
+/// A name as a statement gives it, with its schema where that was written.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct TableName {
+    pub schema: Option<String>,
+    pub name: String,
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum TableKind {

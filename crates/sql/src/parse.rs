@@ -7,11 +7,12 @@
 use std::ops::ControlFlow;
 
 use anyhow::{Result, anyhow, bail, ensure};
-use sqlparser::ast::{Expr, Statement, Visit, Visitor};
+use sqlparser::ast::{Expr, Ident, ObjectName, Statement, Visit, Visitor};
 use sqlparser::dialect::{MySqlDialect, PostgreSqlDialect, SQLiteDialect};
 use sqlparser::parser::{Parser, ParserError};
 
 use crate::Dialect;
+use crate::model::TableName;
 use crate::respelling::{Purpose, respell};
 use crate::tokens::{Kind, Lexer, Token, tokens};
 
@@ -146,6 +147,12 @@ impl Visitor for Depth {
 }
 
 /// The name that the engine takes an identifier for.
-pub(crate) fn name_of(ident: &sqlparser::ast::Ident, dialect: Dialect) -> String {
+pub(crate) fn name_of(ident: &Ident, dialect: Dialect) -> String {
     dialect.fold(&ident.value, ident.quote_style.is_some())
+}
+
+/// The last part of a dotted name, and the part before it. None where it is no plain name.
+pub(crate) fn last_parts(name: &ObjectName, dialect: Dialect) -> Option<TableName> {
+    let mut parts = name.0.iter().rev().map(|part| Some(name_of(part.as_ident()?, dialect)));
+    Some(TableName { name: parts.next()??, schema: parts.next().flatten() })
 }

@@ -4,9 +4,10 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::columns::{default_value, generate};
 use super::create_table::add_partitions;
-use super::cursor::{Cursor, Name};
+use super::cursor::Cursor;
 use super::replay::{Key, Replay};
 use super::types;
+use crate::model::TableName;
 use crate::{Dialect, Partition, Table, TableKind};
 
 /// Actions on what the model does not hold: owners, storage, triggers' states, MySQL's table options.
@@ -28,7 +29,7 @@ impl Replay {
     /// A change that fails leaves the table as it was.
     pub fn change_table(
         &mut self,
-        name: &Name,
+        name: &TableName,
         change: impl FnOnce(&mut Self, &mut Table) -> Result<()>,
     ) -> Result<()> {
         if self.temporary.contains(&self.key(name)) {

@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 
-use super::cursor::{Cursor, Name};
+use super::cursor::Cursor;
 use super::replay::Replay;
 use crate::Trigger;
+use crate::model::TableName;
 
 impl Replay {
     pub fn create_trigger(&mut self, mut words: Cursor) -> Result<()> {
@@ -34,7 +35,7 @@ impl Replay {
         }
         let mut parts = words.dotted_name()?;
         let column = is_on_column.then(|| parts.pop()).flatten();
-        let owner = Name { name: parts.pop().unwrap_or_default(), schema: parts.pop() };
+        let owner = TableName { name: parts.pop().unwrap_or_default(), schema: parts.pop() };
         words.expect("is")?;
         let comment = words.string().filter(|text| !text.is_empty());
         self.change_table(&owner, |replay, table| {

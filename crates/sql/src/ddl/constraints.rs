@@ -3,8 +3,9 @@
 
 use anyhow::{Context, Result};
 
-use super::cursor::{Cursor, Name};
+use super::cursor::Cursor;
 use super::replay::Replay;
+use crate::model::TableName;
 use crate::tokens::{Kind, Token, mentions};
 use crate::{Check, Dialect, ForeignKey, Index, Table};
 
@@ -179,7 +180,7 @@ impl Replay {
     ) -> Result<()> {
         let mut target = words.qualified_name()?;
         if self.dialect == Dialect::Mysql && target.schema.is_none() {
-            target = Name { schema: table.schema.clone(), ..target };
+            target = TableName { schema: table.schema.clone(), ..target };
         }
         let (ref_schema, _) = self.find(&target).unwrap_or_else(|| self.key(&target));
         let ref_columns = words.sees("(").then(|| words.names()).transpose()?.unwrap_or_default();

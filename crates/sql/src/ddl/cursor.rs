@@ -3,19 +3,13 @@
 use anyhow::{Context, Result, ensure};
 
 use crate::Dialect;
+use crate::model::TableName;
 use crate::tokens::{Kind, Token};
 
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'a> {
     pub rest: &'a [Token<'a>],
     pub dialect: Dialect,
-}
-
-/// A name, with its schema where that was written.
-#[derive(Clone)]
-pub(super) struct Name {
-    pub schema: Option<String>,
-    pub name: String,
 }
 
 impl<'a> Cursor<'a> {
@@ -114,9 +108,9 @@ impl<'a> Cursor<'a> {
         Ok(parts)
     }
 
-    pub fn qualified_name(&mut self) -> Result<Name> {
+    pub fn qualified_name(&mut self) -> Result<TableName> {
         let mut parts = self.dotted_name()?;
-        Ok(Name { name: parts.pop().unwrap_or_default(), schema: parts.pop() })
+        Ok(TableName { name: parts.pop().unwrap_or_default(), schema: parts.pop() })
     }
 
     /// A list of names in brackets.

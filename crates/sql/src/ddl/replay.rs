@@ -6,8 +6,9 @@ use anyhow::{Context, Result, bail};
 use throughline_core::text::among;
 use throughline_core::{Cancel, Note};
 
-use super::cursor::{Cursor, Name};
+use super::cursor::Cursor;
 use super::script::{Statement, Statements, up_steps};
+use crate::model::TableName;
 use crate::tokens::{Kind, Token, tokens};
 use crate::{Dialect, Table};
 
@@ -195,15 +196,14 @@ impl Replay {
         Ok(())
     }
 
-    pub fn key(&self, name: &Name) -> Key {
+    pub fn key(&self, name: &TableName) -> Key {
         let schema = name.schema.clone().or(self.current_schema.clone());
-        match self.dialect {
-            Dialect::Postgres => (schema.or(Some("public".into())), name.name.clone()),
-            Dialect::Mysql => {
-                (schema.filter(|schema| Some(schema) != self.first_database.as_ref()), name.name.to_lowercase())
-            }
-            Dialect::Sqlite => (None, name.name.to_lowercase()),
-        }
+        let schema = match self.dialect {
+            Dialect::Postgres => schema.or(Some("public".into())),
+            Dialect::Mysql => schema.filter(|schema| Some(schema) != self.first_database.as_ref()),
+            Dialect::Sqlite => None,
+        };
+        self.key_of(&schema, &name.name)
     }
 
     pub fn key_of(&self, schema: &Option<String>, name: &str) -> Key {
@@ -211,7 +211,7 @@ impl Replay {
     }
 
     /// A bare name may also mean a table of the default schema, and on MySQL a qualified one may.
-    pub fn find(&self, name: &Name) -> Option<Key> {
+    pub fn find(&self, name: &TableName) -> Option<Key> {
         let own = self.key(name);
         let usual = match self.dialect {
             Dialect::Postgres if name.schema.is_none() => Some((Some("public".into()), own.1.clone())),
@@ -221,7 +221,7 @@ impl Replay {
         [own].into_iter().chain(usual).find(|key| self.tables.contains_key(key))
     }
 
-    pub fn existing(&self, name: &Name) -> Result<Key> {
+    pub fn existing(&self, name: &TableName) -> Result<Key> {
         self.find(name).with_context(|| format!("no table {} has been created before it", name.name))
     }
 

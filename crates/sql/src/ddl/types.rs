@@ -4,9 +4,10 @@ use anyhow::Result;
 use throughline_core::text::among;
 
 use super::columns::sees_option;
-use super::cursor::{Cursor, Name};
+use super::cursor::Cursor;
 use super::replay::{Replay, UserType};
 use crate::Dialect;
+use crate::model::TableName;
 use crate::tokens::Kind;
 
 /// The later words of types such as `double precision` and `interval day to second`.
@@ -90,7 +91,7 @@ pub(super) fn canonical(mut written: Cursor) -> String {
 }
 
 /// As a column's type names it.
-pub(super) fn user_type(Name { schema, name }: &Name) -> String {
+pub(super) fn user_type(TableName { schema, name }: &TableName) -> String {
     let is_plain = name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_');
     let name = if is_plain { name.clone() } else { Dialect::Postgres.quote(name) };
     schema
@@ -121,7 +122,7 @@ impl Replay {
         let old = words.qualified_name()?;
         let name = user_type(&old);
         if words.eat("rename to") {
-            let new = user_type(&Name { name: words.name()?, ..old });
+            let new = user_type(&TableName { name: words.name()?, ..old });
             let columns = self.tables.values_mut().flat_map(|table| &mut table.columns);
             for column in columns.filter(|column| column.data_type.trim_end_matches("[]") == name) {
                 column.data_type.replace_range(..name.len(), &new);

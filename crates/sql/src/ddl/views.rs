@@ -7,10 +7,11 @@ use sqlparser::ast::{
     TableWithJoins,
 };
 
-use super::cursor::{Cursor, Name};
+use super::cursor::Cursor;
 use super::replay::Replay;
 use super::types;
-use crate::parse::{Parsed, name_of};
+use crate::model::TableName;
+use crate::parse::{Parsed, last_parts, name_of};
 use crate::respelling::Purpose;
 use crate::tokens::tokens;
 use crate::{Column, Dialect, TableKind};
@@ -152,7 +153,7 @@ impl Replay {
 
     fn column_of(&self, expr: &Expr, sources: &[Source]) -> Column {
         let is_postgres = self.dialect == Dialect::Postgres;
-        let Name { schema: table, name } = match expr {
+        let TableName { schema: table, name } = match expr {
             Expr::Identifier(name) => self.written(&vec![name.clone()].into()),
             Expr::CompoundIdentifier(parts) => self.written(&parts.clone().into()),
             Expr::Nested(inner) => return self.column_of(inner, sources),
@@ -172,9 +173,8 @@ impl Replay {
         Column { name, ..column.cloned().unwrap_or(unknown(String::new())) }
     }
 
-    fn written(&self, name: &ObjectName) -> Name {
-        let mut parts = name.0.iter().rev().filter_map(|part| Some(name_of(part.as_ident()?, self.dialect)));
-        Name { name: parts.next().unwrap_or_default(), schema: parts.next() }
+    fn written(&self, name: &ObjectName) -> TableName {
+        last_parts(name, self.dialect).unwrap_or_default()
     }
 }
 

@@ -7,7 +7,7 @@ use sqlparser::ast::{Ident, ObjectName, Statement};
 
 use super::scope::{Origin, Relation, may_be_same};
 use super::{Known, Policy, tables};
-use crate::parse::name_of;
+use crate::parse::{last_parts, name_of};
 use crate::tokens::{Kind, tokens};
 use crate::{Dialect, SecretFilter};
 
@@ -63,7 +63,7 @@ impl<'a> Checker<'a> {
 
     /// The last part of a dotted name, and the part before it.
     pub fn split(&self, name: &ObjectName) -> Result<(Option<String>, String)> {
-        let Some(super::TableName { schema, name }) = tables::split(name, self.dialect) else {
+        let Some(super::TableName { schema, name }) = last_parts(name, self.dialect) else {
             bail!("`{name}` is not a plain name")
         };
         Ok((schema, name))

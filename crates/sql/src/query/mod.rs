@@ -28,6 +28,7 @@ use anyhow::{Result, bail, ensure};
 use sqlparser::ast::{Ident, Statement, Visit, Visitor};
 use throughline_core::files::NameGlob;
 
+pub use crate::model::TableName;
 use crate::parse::{Parsed, name_of};
 use crate::respelling::Purpose;
 use crate::tokens::{Kind, tokens};
@@ -57,12 +58,6 @@ pub struct Routine {
     pub name: String,
     /// False for the engine's own and its extensions'.
     pub is_users: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct TableName {
-    pub schema: Option<String>,
-    pub name: String,
 }
 
 pub struct Query {

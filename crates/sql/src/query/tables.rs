@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
 use anyhow::{Context, Error, Result, anyhow, bail, ensure};
-use sqlparser::ast::{ObjectName, Statement, Visit, visit_relations};
+use sqlparser::ast::{Statement, Visit, visit_relations};
 use throughline_core::text::among;
 
 use super::checker::Checker;
 use super::scope::{Field, Origin, Relation, Scope};
 use super::{TableName, is_listed, system_tables};
-use crate::parse::{Parsed, name_of};
+use crate::parse::{Parsed, last_parts};
 use crate::respelling::Purpose;
 use crate::{Column, Dialect, Table, TableKind};
 
@@ -19,15 +19,10 @@ const DEEPEST_VIEW: usize = 32;
 /// SQLite's modules whose tables hold what was put into them, and nothing else.
 const PLAIN_MODULES: &str = "fts3 fts4 fts5 rtree rtree_i32 geopoly";
 
-pub(super) fn split(name: &ObjectName, dialect: Dialect) -> Option<TableName> {
-    let mut parts = name.0.iter().rev().map(|part| Some(name_of(part.as_ident()?, dialect)));
-    Some(TableName { name: parts.next()??, schema: parts.next().flatten() })
-}
-
 pub(super) fn named_in(node: &impl Visit, dialect: Dialect) -> BTreeSet<TableName> {
     let mut names = BTreeSet::new();
     let _ = visit_relations(node, |name| {
-        names.extend(split(name, dialect));
+        names.extend(last_parts(name, dialect));
         ControlFlow::<()>::Continue(())
     });
     names
