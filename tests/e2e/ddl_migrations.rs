@@ -113,3 +113,14 @@ fn a_new_or_changed_step_is_seen_by_the_next_call() {
     project.link("db/V3__out.sql", "/etc/hostname");
     assert_has(&db.text("describe_table", json!({"table": "t"})), &["other integer", "db/V3__out.sql: not read"]);
 }
+
+#[test]
+fn a_do_block_says_what_it_runs_unseen_beside_its_plain_steps() {
+    let codes = |steps: &str| {
+        let project =
+            Project::with(&[("db/1.sql", &format!("CREATE TABLE t (id serial); DO $$ BEGIN {steps} END $$;"))]);
+        note_codes(&serve(&project).json("get_db_schema", json!({})))
+    };
+    assert_eq!(codes("ALTER TABLE t ADD a int; EXECUTE 'DROP TABLE t';"), ["dynamic_sql"]);
+    assert_eq!(codes("CREATE TRIGGER g AFTER INSERT ON t EXECUTE FUNCTION f();"), [""; 0]);
+}

@@ -160,3 +160,13 @@ fn text_shows_each_row_on_one_line_and_cuts_long_values_first() {
     let many = db.json("db_query", json!({"sql": long(20)}));
     assert_eq!((many["rows"].as_array().unwrap().len(), note_codes(&many)), (20, vec!["long_lines".to_owned()]));
 }
+
+#[test]
+fn a_query_takes_hundreds_of_parameters() {
+    for live in Live::on_each_engine(ORDERS) {
+        let mark = |number| if live.engine == Engine::Postgres { format!("${number}") } else { "?".into() };
+        let sql = format!("SELECT id FROM orders WHERE id IN ({})", (1..=300).map(mark).collect::<Vec<_>>().join(", "));
+        let result = live.serve().json("db_query", json!({"sql": sql, "params": Vec::from_iter(1..=300)}));
+        assert_eq!(result["rows"], json!([[1]]), "{:?}", live.engine);
+    }
+}

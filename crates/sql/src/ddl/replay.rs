@@ -188,9 +188,11 @@ impl Replay {
             // Its condition has most likely foreseen the failure.
             has_applied |= !step.is_done() && self.apply(step, &|_| None).is_ok();
         }
-        if all.iter().any(|token| token.is("execute")) && !has_applied {
+        // A trigger's EXECUTE FUNCTION runs nothing now.
+        if all.windows(2).any(|pair| pair[0].is("execute") && !pair[1].is_among("function procedure")) {
             self.note("dynamic_sql", "any change that this DO block makes through EXECUTE is missing");
-        } else if has_applied && all.windows(2).any(|pair| pair[0].is("end") && pair[1].is("if")) {
+        }
+        if has_applied && all.windows(2).any(|pair| pair[0].is("end") && pair[1].is("if")) {
             self.note("conditional", "this DO block's changes were applied without testing their conditions");
         }
         Ok(())

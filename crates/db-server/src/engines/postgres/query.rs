@@ -134,7 +134,7 @@ impl Session {
             .iter()
             .map(|own| format!("pg_catalog.format_type({}::pg_catalog.oid, -1)", own.oid().unwrap_or_default().0))
             .collect();
-        let rows = self.fetch(format!("SELECT pg_catalog.json_build_array({}) AS names", names.join(", "))).await?;
+        let rows = self.fetch(format!("SELECT pg_catalog.array_to_json(ARRAY[{}]) AS names", names.join(", "))).await?;
         Ok(rows.iter().flat_map(|row| row.list("names")).collect())
     }
 }
