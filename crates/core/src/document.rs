@@ -1,6 +1,7 @@
 //! One decoded file, raw for analysis and masked for showing.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use crate::secrets::{self, Masked};
@@ -36,6 +37,14 @@ impl<'a> Document<'a> {
     /// The text that replies show.
     pub fn masked(&self) -> &str {
         self.mask().map_or(&self.raw, Masked::text)
+    }
+
+    /// A byte range of the raw text, as replies show it.
+    pub fn masked_slice(&self, range: Range<usize>) -> Cow<'_, str> {
+        match self.mask() {
+            Some(masked) => masked.slice(&self.raw, range),
+            None => self.raw[range].into(),
+        }
     }
 
     /// The text that searches match: as [`Self::masked`], offset for offset, with each placeholder

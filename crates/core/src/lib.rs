@@ -8,7 +8,9 @@ pub mod config;
 mod document;
 pub mod files;
 mod note;
+mod progress;
 pub mod secrets;
+pub mod settings;
 pub mod text;
 pub mod tool;
 pub mod wording;
@@ -17,6 +19,7 @@ pub use cancel::{Cancel, Cancelled};
 pub use document::Document;
 pub use files::Root;
 pub use note::Note;
+pub use progress::{Progress, Step};
 
 /// A fingerprint for noticing change. It is the same in every process of one build.
 pub fn digest(value: &(impl std::hash::Hash + ?Sized)) -> u64 {

@@ -1,17 +1,18 @@
 //! A server's `main`: MCP by default, or one of the standalone subcommands.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use clap::error::{ContextKind, ContextValue};
 use clap::{Args, Command, FromArgMatches, Subcommand};
 use serde_json::{Map, Value};
+use throughline_core::Progress;
 use throughline_core::secrets::{PLACEHOLDER, may_be_login};
 
 use crate::launch::{Launch, SharedFlags};
 use crate::service::Service;
-use crate::{Server, log, mcp, reference};
+use crate::{Server, log, mcp, progress, reference};
 
 const TOOL_ERROR: u8 = 1;
 const WRONG_COMMAND_LINE: u8 = 2;
@@ -62,7 +63,13 @@ fn run<S: Server>(matches: &clap::ArgMatches) -> Result<ExitCode> {
         }
         Some(Standalone::Call { tool, arguments }) => {
             service.tool(&tool)?;
-            let call = service.call(&tool, pairs(&arguments)?, std::future::pending());
+            let progress = Progress::default();
+            let report = |step| async move {
+                if std::io::stderr().is_terminal() {
+                    log::line(&progress::message(step));
+                }
+            };
+            let call = service.call(&tool, pairs(&arguments)?, progress.clone(), progress::relay(&progress, report));
             runtime.block_on(call).and_then(|reply| print(&reply.text))
         }
     };

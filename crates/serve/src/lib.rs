@@ -7,6 +7,7 @@ mod command_line;
 mod launch;
 mod log;
 mod mcp;
+mod progress;
 mod reference;
 mod resource;
 mod service;

@@ -3,13 +3,15 @@
 use anyhow::Result;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListResourceTemplatesResult,
-    ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse,
-    ReadResourceResult, Resource, ResourceContents, ResourceTemplate, ServerCapabilities, ServerConfig, Tool,
-    ToolAnnotations,
+    ListResourcesResult, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ReadResourceRequestParams,
+    ReadResourceResponse, ReadResourceResult, Resource, ResourceContents, ResourceTemplate, ServerCapabilities,
+    ServerConfig, Tool, ToolAnnotations,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use throughline_core::{Progress, Step};
 
+use crate::progress;
 use crate::service::Service;
 
 const PLAIN_TEXT: &str = "text/plain";
@@ -49,16 +51,29 @@ impl ServerHandler for Service {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        // Every failure is a result, since some clients do not show the model a protocol error.
-        let result = match self.call(&request.name, request.arguments.unwrap_or_default(), context.ct.cancelled()).await
-        {
-            Ok(reply) => {
-                let mut result = CallToolResult::success(vec![ContentBlock::text(reply.text)]);
-                result.structured_content = reply.json;
-                result
-            }
-            Err(message) => CallToolResult::error(vec![ContentBlock::text(message)]),
+        let (progress, token) = (Progress::default(), context.meta.get_progress_token());
+        let report = async |step: Step| {
+            let Some(token) = token.clone() else { return };
+            let notice = ProgressNotificationParam::new(token, step.done as f64).with_total(step.total as f64);
+            // A client that has gone shows in the call's own answer.
+            let _ = context.peer.notify_progress(notice.with_message(progress::message(step))).await;
         };
+        let abandoned = async {
+            tokio::select! {
+                () = context.ct.cancelled() => {}
+                () = progress::relay(&progress, &report) => {}
+            }
+        };
+        // Every failure is a result, since some clients do not show the model a protocol error.
+        let result =
+            match self.call(&request.name, request.arguments.unwrap_or_default(), progress.clone(), abandoned).await {
+                Ok(reply) => {
+                    let mut result = CallToolResult::success(vec![ContentBlock::text(reply.text)]);
+                    result.structured_content = reply.json;
+                    result
+                }
+                Err(message) => CallToolResult::error(vec![ContentBlock::text(message)]),
+            };
         Ok(result.into())
     }
 
@@ -100,7 +115,7 @@ impl ServerHandler for Service {
             ));
         };
         let reply = self
-            .call(tool, arguments, context.ct.cancelled())
+            .call(tool, arguments, Progress::default(), context.ct.cancelled())
             .await
             .map_err(|message| ErrorData::resource_not_found(message, None))?;
         Ok(ReadResourceResult::new(vec![ResourceContents::text(reply.text, request.uri).with_mime_type(PLAIN_TEXT)])

@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::{Result, anyhow};
 use serde_json::{Map, Value};
 use throughline_core::tool::{Limits, Offered, Reply};
-use throughline_core::{Cancel, secrets, text, wording};
+use throughline_core::{Cancel, Progress, secrets, text, wording};
 
 use crate::{Launch, Resource, Server, log};
 
@@ -61,11 +61,12 @@ impl Service {
         &self,
         name: &str,
         arguments: Map<String, Value>,
+        progress: Progress,
         abandoned: impl Future<Output = ()>,
     ) -> Result<Reply, String> {
         let started = Instant::now();
         let (outcome, result) = match self.tool(name) {
-            Ok(tool) => self.supervise(Arc::clone(tool), arguments, abandoned).await,
+            Ok(tool) => self.supervise(Arc::clone(tool), arguments, progress, abandoned).await,
             Err(error) => ("error", Err(error)),
         };
         let result = result.map_err(|error| {
@@ -85,11 +86,12 @@ impl Service {
         &self,
         tool: Arc<Offered>,
         arguments: Map<String, Value>,
+        progress: Progress,
         abandoned: impl Future<Output = ()>,
     ) -> (&'static str, Result<Reply>) {
         let (name, limits, stop) = (tool.name, self.limits, CancelOnDrop(Cancel::default()));
         let cancel = stop.0.clone();
-        let work = tokio::task::spawn_blocking(move || tool.call(arguments, limits, cancel));
+        let work = tokio::task::spawn_blocking(move || tool.call_watched(arguments, limits, cancel, progress));
         tokio::select! {
             done = work => match done {
                 Ok(result) => (if result.is_ok() { "ok" } else { "error" }, result),
@@ -180,30 +182,48 @@ mod tests {
     #[tokio::test]
     async fn a_panic_costs_one_call() {
         let (service, _) = service(PATIENCE);
-        assert!(service.call("unruly", act("panic"), pending()).await.unwrap_err().contains("internal error"));
-        assert_eq!(service.call("unruly", act("echo"), pending()).await.unwrap().text, "echo");
+        assert!(
+            service
+                .call("unruly", act("panic"), Progress::default(), pending())
+                .await
+                .unwrap_err()
+                .contains("internal error")
+        );
+        assert_eq!(service.call("unruly", act("echo"), Progress::default(), pending()).await.unwrap().text, "echo");
     }
 
     #[tokio::test]
     async fn a_deadline_ends_the_work() {
         let (service, has_ended) = service(Duration::from_millis(20));
-        assert!(service.call("unruly", act("spin"), pending()).await.unwrap_err().contains("time limit"));
+        assert!(
+            service
+                .call("unruly", act("spin"), Progress::default(), pending())
+                .await
+                .unwrap_err()
+                .contains("time limit")
+        );
         assert_eq!(has_ended.recv_timeout(PATIENCE), Ok(()));
     }
 
     #[tokio::test]
     async fn a_cancellation_ends_the_work() {
         let (service, has_ended) = service(PATIENCE);
-        assert!(service.call("unruly", act("spin"), ready(())).await.unwrap_err().contains("cancelled"));
+        assert!(
+            service
+                .call("unruly", act("spin"), Progress::default(), ready(()))
+                .await
+                .unwrap_err()
+                .contains("cancelled")
+        );
         assert_eq!(has_ended.recv_timeout(PATIENCE), Ok(()));
     }
 
     #[tokio::test]
     async fn the_backstop_covers_replies_and_errors() {
         let (service, _) = service(PATIENCE);
-        let error = service.call("unruly", act("fail"), pending()).await.unwrap_err();
+        let error = service.call("unruly", act("fail"), Progress::default(), pending()).await.unwrap_err();
         assert_eq!(error, "cannot reach mysql://shop:[redacted]@db/shop");
-        let reply = service.call("unruly", act("redis://:violet@cache"), pending()).await.unwrap();
+        let reply = service.call("unruly", act("redis://:violet@cache"), Progress::default(), pending()).await.unwrap();
         assert_eq!(reply.text, "redis://:[redacted]@cache");
     }
 }

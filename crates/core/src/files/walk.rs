@@ -13,7 +13,7 @@ use cap_std::fs::Dir;
 
 use super::ignore_rules::{IgnoreRules, Verdict};
 use super::root::or_dot;
-use super::{Checkout, Kind, OpenFile, Root, Stamp, file_name, folder_of, is_git_folder, join};
+use super::{Checkout, Kind, OpenFile, PathTest, Root, Stamp, file_name, folder_of, is_git_folder, join};
 use crate::{Cancel, Note};
 
 /// Entries handed to a thread at once, so that one large folder is shared out too.
@@ -23,6 +23,7 @@ pub struct Walk<'a> {
     root: &'a Root,
     start: &'a str,
     max_depth: usize,
+    closed: PathTest<'a>,
     cancel: &'a Cancel,
 }
 
@@ -47,7 +48,7 @@ pub struct Walked<T> {
 impl Root {
     /// A walk of the folder `start`, or of that one file.
     pub fn walk<'a>(&'a self, start: &'a str, cancel: &'a Cancel) -> Walk<'a> {
-        Walk { root: self, start, max_depth: usize::MAX, cancel }
+        Walk { root: self, start, max_depth: usize::MAX, closed: &|_| false, cancel }
     }
 }
 
@@ -85,7 +86,12 @@ impl<T> Walked<T> {
     }
 }
 
-impl Walk<'_> {
+impl<'a> Walk<'a> {
+    /// Gives the `closed` folders, but not what they hold.
+    pub fn not_entering(self, closed: PathTest<'a>) -> Self {
+        Self { closed, ..self }
+    }
+
     /// 1 gives only what the start folder itself holds.
     pub fn max_depth(self, max_depth: usize) -> Self {
         Self { max_depth, ..self }
@@ -187,7 +193,7 @@ impl<T: Send> Walker<'_, T> {
                     continue;
                 }
             };
-            if is_folder && folder.depth < self.walk.max_depth {
+            if is_folder && folder.depth < self.walk.max_depth && !(self.walk.closed)(&entry.path) {
                 let on_disk = folder.on_disk.join(&entry.name);
                 let inner = Folder { path: entry.path.clone(), on_disk, depth: folder.depth + 1, rules };
                 scope.spawn(move |scope| self.enter(scope, inner));

@@ -32,6 +32,8 @@ type Spans = Vec<Range<usize>>;
 pub struct Masked {
     text: String,
     placeholders: Vec<usize>,
+    /// Where the secrets are in the raw text, in order.
+    secrets: Spans,
 }
 
 impl Masked {
@@ -47,7 +49,8 @@ impl Masked {
         if spans.is_empty() {
             return None;
         }
-        let mut masked = Self { text: String::with_capacity(raw.len()), placeholders: Vec::new() };
+        let mut masked =
+            Self { text: String::with_capacity(raw.len()), placeholders: Vec::new(), secrets: spans.clone() };
         let mut done = 0;
         for span in spans {
             masked.text += &raw[done..span.start];
@@ -70,6 +73,16 @@ impl Masked {
 
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// The `range` of the raw text, with whatever part of a secret lies in it replaced.
+    pub(crate) fn slice<'a>(&self, raw: &'a str, range: Range<usize>) -> Cow<'a, str> {
+        let from_first = &self.secrets[self.secrets.partition_point(|secret| secret.end <= range.start)..];
+        let inside = from_first
+            .iter()
+            .take_while(|secret| secret.start < range.end)
+            .map(|secret| secret.start.max(range.start) - range.start..secret.end.min(range.end) - range.start);
+        replace(&raw[range.clone()], inside.collect())
     }
 
     pub fn searchable(&self) -> Vec<u8> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::reply::note_bytes;
-use crate::{Cancel, Note};
+use crate::{Cancel, Note, Progress};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -32,6 +32,7 @@ pub enum Format {
 
 pub struct Call {
     pub cancel: Cancel,
+    pub progress: Progress,
     pub limits: Limits,
     pub format: Format,
     /// For a list: how many items lie before the end of the page asked for, as far as is known.
@@ -40,8 +41,8 @@ pub struct Call {
 }
 
 impl Call {
-    pub(super) fn new(cancel: Cancel, limits: Limits, format: Format, reach: usize) -> Self {
-        Self { cancel, limits, format, reach, notes: Mutex::default() }
+    pub(super) fn new(cancel: Cancel, progress: Progress, limits: Limits, format: Format, reach: usize) -> Self {
+        Self { cancel, progress, limits, format, reach, notes: Mutex::default() }
     }
 
     /// Adds to what the reply says it did not cover.

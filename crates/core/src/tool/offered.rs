@@ -9,7 +9,7 @@ use super::cursor::Cursor;
 use super::listing::{PageJson, Pager};
 use super::reply::{self, Reply};
 use super::{Call, Format, Limits, Listing, Record, Tool, arguments, schema};
-use crate::Cancel;
+use crate::{Cancel, Progress};
 
 type Run = dyn Fn(Value, Shared, Call) -> Result<Reply> + Send + Sync;
 
@@ -82,6 +82,17 @@ impl Offered {
     /// Blocks until the tool is done. The error is fit to show once it has been through
     /// [`crate::secrets::scrub`].
     pub fn call(&self, arguments: Map<String, Value>, limits: Limits, cancel: Cancel) -> Result<Reply> {
+        self.call_watched(arguments, limits, cancel, Progress::default())
+    }
+
+    /// As [`Self::call`], for a caller who keeps an eye on `progress`.
+    pub fn call_watched(
+        &self,
+        arguments: Map<String, Value>,
+        limits: Limits,
+        cancel: Cancel,
+        progress: Progress,
+    ) -> Result<Reply> {
         let mut args = arguments::conform(arguments.into(), &self.input_schema, "argument")?;
         let mut take = |name: &str| args.as_object_mut().and_then(|own| own.shift_remove(name)).unwrap_or_default();
         let format: Option<Format> = serde_json::from_value(take("format"))?;
@@ -90,7 +101,11 @@ impl Offered {
         let PageArguments { limit, cursor } = serde_json::from_value(paging)?;
         let cursor = cursor.as_deref().map(Cursor::parse).transpose()?;
         let reach = cursor.map_or(0, |cursor| cursor.offset).saturating_add(limit.unwrap_or(0));
-        (self.run)(args, Shared { cursor, limit }, Call::new(cancel, limits, format.unwrap_or_default(), reach))
+        (self.run)(
+            args,
+            Shared { cursor, limit },
+            Call::new(cancel, progress, limits, format.unwrap_or_default(), reach),
+        )
     }
 }
 

@@ -9,10 +9,10 @@ use regex::{Captures, Regex};
 use schemars::JsonSchema;
 use serde::Serialize;
 use throughline_core::secrets::{self, PLACEHOLDER};
+use throughline_core::settings::{Entry, normal_key};
 use throughline_core::text::among;
 use throughline_sql::Dialect;
 
-use super::entries::{Entry, normal_key};
 use crate::target::{Address, Target};
 
 const USER_KEYS: [&str; 2] = ["username", "user"];

@@ -2,13 +2,12 @@
 //! from the same file, and its address gets only that file's login.
 
 mod connection;
-mod entries;
 
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use throughline_core::files::{file_name, folder_of, join, launch_path};
-use throughline_core::{Note, Root, secrets, text};
+use throughline_core::{Note, Root, secrets, settings, text};
 
 pub use connection::Connection;
 
@@ -31,11 +30,7 @@ pub fn is_settings_file(path: &str) -> bool {
 pub fn connections(path: &str, bytes: &[u8]) -> Result<Vec<Connection>> {
     ensure!(!text::is_binary(bytes), "it is a binary file, or UTF-16 with no byte order mark");
     let text = text::decode(bytes).0;
-    let documents = match path.to_ascii_lowercase().rsplit('.').next() {
-        Some("yml" | "yaml") => entries::of_yaml(&text)?,
-        Some("properties") => entries::of_properties(&text),
-        _ => entries::of_env(&text),
-    };
+    let documents = settings::read(&path.to_ascii_lowercase(), &text)?;
     Ok(connection::in_documents(path, &documents))
 }
 

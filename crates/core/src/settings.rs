@@ -8,19 +8,27 @@ use regex::{Captures, Regex};
 use serde_saphyr::granit_parser::{Event, Parser};
 
 #[derive(Clone)]
-pub(super) struct Entry {
+pub struct Entry {
     /// In lower case, with `.` for each of `.`, `_` and `-`: Spring takes them all alike.
     pub key: String,
     pub value: String,
     pub line: usize,
 }
 
-pub(super) fn normal_key(key: &str) -> String {
+pub fn normal_key(key: &str) -> String {
     key.trim().to_lowercase().replace(['_', '-'], ".")
 }
 
-/// One list for each document.
-pub(super) fn of_yaml(text: &str) -> Result<Vec<Vec<Entry>>> {
+/// One list for each document. `path` tells the syntax.
+pub fn read(path: &str, text: &str) -> Result<Vec<Vec<Entry>>> {
+    match path.rsplit_once('.').map(|(_, extension)| extension) {
+        Some("yml" | "yaml") => of_yaml(text),
+        Some("properties") => Ok(of_properties(text)),
+        _ => Ok(of_env(text)),
+    }
+}
+
+fn of_yaml(text: &str) -> Result<Vec<Vec<Entry>>> {
     // Maven fills in `@name@`, which no YAML value may start with.
     static MAVEN: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(?m)^(\s*(?:[\w.-]+:|-) +)(@[\w.-]+@\S*)").expect("a fixed pattern"));
@@ -62,7 +70,7 @@ pub(super) fn of_yaml(text: &str) -> Result<Vec<Vec<Entry>>> {
     Ok(documents)
 }
 
-pub(super) fn of_properties(text: &str) -> Vec<Vec<Entry>> {
+fn of_properties(text: &str) -> Vec<Vec<Entry>> {
     static PAIR: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?m)^(?:[#!]---$|[ \t]*([^#!\s=:]+)[ \t]*[=: \t][ \t]*((?:[^\\\n]|\\(?s:.))*))")
             .expect("a fixed pattern")
@@ -89,7 +97,7 @@ pub(super) fn of_properties(text: &str) -> Vec<Vec<Entry>> {
     documents
 }
 
-pub(super) fn of_env(text: &str) -> Vec<Vec<Entry>> {
+fn of_env(text: &str) -> Vec<Vec<Entry>> {
     static PAIR: LazyLock<Regex> = LazyLock::new(|| {
         let value = r#""((?:[^"\\]|\\.)*)"|'([^']*)'|(.*?)(?:[ \t]+#.*)?[ \t]*$"#;
         Regex::new(&format!(r"(?m)^[ \t]*(?:export +)?([\w.]+)[ \t]*=[ \t]*(?:{value})")).expect("a fixed pattern")
