@@ -1,0 +1,17 @@
+//! One file's text to its model: definitions, imports, annotations, and bodies in a small IR that
+//! is the same for every language.
+//!
+//! This crate is internal. What Throughline offers is its commands and their tools.
+
+mod go;
+mod ir;
+mod java;
+mod language;
+mod lower;
+mod outline;
+mod python;
+mod script;
+mod vue;
+
+pub use ir::*;
+pub use language::{Family, Language, SIZE_LIMIT, parse};

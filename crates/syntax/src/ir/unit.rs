@@ -1,0 +1,269 @@
+//! One file, and the questions that it can answer alone.
+
+use std::ops::Index;
+
+use super::{Block, DefId, DefKind, Definition, Expr, ExprId, ExprKind, Exprs, Flags, Name, Stmt, Template, Text};
+use crate::Language;
+
+#[derive(Debug)]
+pub struct Unit {
+    pub language: &'static Language,
+    /// Java's or Go's package clause.
+    pub package: Option<Name>,
+    /// Modules whose every name is imported, or, in JavaScript, exported again.
+    pub wildcards: Vec<ExprId>,
+    /// Set for every Vue file, even one that has no markup.
+    pub template: Option<Box<Template>>,
+    /// Where the text could not be read.
+    pub error_lines: Vec<u32>,
+    pub(crate) definitions: Vec<Definition>,
+    pub(crate) exprs: Vec<Expr>,
+    pub(crate) lists: Vec<ExprId>,
+    pub(crate) statements: Vec<Stmt>,
+    pub(crate) texts: String,
+    /// In the order of [`Member::key`].
+    pub(crate) members: Vec<Member>,
+    /// In the order of their targets, then of the source.
+    pub(crate) assignments: Vec<Assignment>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Member {
+    pub holder: DefId,
+    pub name: Name,
+    pub def: DefId,
+}
+
+impl Member {
+    pub fn key(&self) -> (DefId, u64) {
+        (self.holder, self.name.precomputed_hash())
+    }
+}
+
+/// A value that a variable or a field is given after its declaration.
+#[derive(Clone, Copy, Debug)]
+pub struct Assignment {
+    pub target: DefId,
+    pub value: ExprId,
+    pub at: ExprId,
+    /// The end of its block. Expressions from `at` to here run only after it.
+    pub until: ExprId,
+}
+
+impl Unit {
+    pub fn definitions(&self) -> impl Iterator<Item = (DefId, &Definition)> {
+        self.definitions.iter().enumerate().map(|(index, definition)| (DefId::at(index), definition))
+    }
+
+    pub fn exprs(&self) -> impl Iterator<Item = (ExprId, &Expr)> {
+        self.exprs.iter().enumerate().map(|(index, expr)| (ExprId::at(index), expr))
+    }
+
+    /// In source order. A Go method is a member of the module, under `Type.method`.
+    pub fn members_named(&self, holder: DefId, name: Name) -> impl Iterator<Item = DefId> {
+        let key = (holder, name.precomputed_hash());
+        let rest = &self.members[self.members.partition_point(|member| member.key() < key)..];
+        let alike = rest.iter().take_while(move |member| member.key() == key);
+        alike.filter(move |member| member.name == name).map(|member| member.def)
+    }
+
+    /// In source order, each with the name that it is found under.
+    pub fn members(&self, holder: DefId) -> Vec<(Name, DefId)> {
+        let rest = &self.members[self.members.partition_point(|member| member.holder < holder)..];
+        let held = rest.iter().take_while(|member| member.holder == holder);
+        let mut members: Vec<_> = held.map(|member| (member.name, member.def)).collect();
+        members.sort_by_key(|(_, def)| *def);
+        members
+    }
+
+    pub fn assignments_to(&self, target: DefId) -> &[Assignment] {
+        let rest = &self.assignments[self.assignments.partition_point(|assignment| assignment.target < target)..];
+        &rest[..rest.partition_point(|assignment| assignment.target == target)]
+    }
+
+    /// `def`, its parent, and so on up to the module.
+    pub fn ancestors(&self, def: DefId) -> impl Iterator<Item = DefId> {
+        std::iter::successors(Some(def), |def| (*def != DefId::MODULE).then(|| self[*def].parent))
+    }
+
+    /// The function whose body `def` is, or is in.
+    pub fn function_around(&self, def: DefId) -> Option<DefId> {
+        self.ancestors(def).find(|def| self[*def].kind.is_callable())
+    }
+
+    /// Whether a reader would call this a symbol of the file, as opposed to a detail of one.
+    pub fn is_symbol(&self, def: DefId) -> bool {
+        let definition = &self[def];
+        match definition.kind {
+            _ if definition.name.is_empty() => false,
+            DefKind::Parameter | DefKind::TypeParameter | DefKind::Import | DefKind::Export | DefKind::Closure => false,
+            DefKind::Variable | DefKind::Constant => !definition.is(Flags::LOCAL),
+            // A key or a field is worth a name only where what holds it has one that lasts.
+            DefKind::Property => self.function_around(def).is_none() && self.is_named(definition.parent),
+            DefKind::Field => self.is_named(definition.parent),
+            _ => true,
+        }
+    }
+
+    fn is_named(&self, holder: DefId) -> bool {
+        let definition = &self[holder];
+        let around = &self[definition.parent];
+        let is_whole_of = |part: Option<ExprId>| {
+            part.is_some_and(|part| match self[self.without_casts(part)].kind {
+                ExprKind::Map { object, .. } => object == Some(holder),
+                ExprKind::Class(class) => class == holder,
+                _ => false,
+            })
+        };
+        !definition.name.is_empty()
+            || around.kind == DefKind::TypeAlias
+            || (is_whole_of(around.value) || is_whole_of(around.ty))
+                && (around.kind == DefKind::Export || self.is_symbol(definition.parent))
+    }
+
+    /// The function, field or class that code owned by `def` belongs to.
+    pub fn symbol_around(&self, def: DefId) -> Option<DefId> {
+        self.ancestors(def).find(|def| self.is_symbol(*def) && self[*def].kind != DefKind::Property)
+    }
+
+    /// The innermost symbol that spans `line`. Of several on one line, the outermost.
+    pub fn symbol_at(&self, line: u32) -> Option<DefId> {
+        let spanning = self.definitions().filter(|(def, definition)| {
+            (definition.start_line..=definition.end_line).contains(&line)
+                && !definition.is(Flags::IMPLIED)
+                && definition.kind != DefKind::Property
+                && !(definition.is(Flags::ASSIGNED) && definition.kind == DefKind::Field)
+                && self.is_symbol(*def)
+        });
+        spanning.min_by_key(|(_, definition)| definition.end_line - definition.start_line).map(|(def, _)| def)
+    }
+
+    /// Such as `Outer.Inner.method`, without the package.
+    pub fn qualified_name(&self, def: DefId) -> String {
+        let is_step = |step: &DefId| {
+            let definition = &self[*step];
+            *step == def || self.is_symbol(*step) || definition.kind == DefKind::Property
+        };
+        let mut names: Vec<_> = self.ancestors(def).filter(is_step).map(|step| self[step].name.as_str()).collect();
+        names.extend(self.receiver_type(def).map(|name| name.as_str()));
+        names.retain(|name| !name.is_empty());
+        names.reverse();
+        names.join(".")
+    }
+
+    /// The name of the type that a Go method is declared on.
+    pub fn receiver_type(&self, method: DefId) -> Option<Name> {
+        let receiver = self[method].shape().receiver.filter(|_| self[method].parent == DefId::MODULE)?;
+        self[self.head(self[receiver].ty?)].name()
+    }
+
+    /// `List` of `List<T>`, and `Get` of `Get("/path")`.
+    pub fn head(&self, expr: ExprId) -> ExprId {
+        match self[expr].kind {
+            ExprKind::Generic { base: head, .. } | ExprKind::Call { callee: head, .. } => head,
+            _ => expr,
+        }
+    }
+
+    pub fn without_casts(&self, mut expr: ExprId) -> ExprId {
+        while let ExprKind::Cast { value, .. } = self[expr].kind {
+            expr = value;
+        }
+        expr
+    }
+
+    /// The annotation or decorator of `def` whose last name is `name`.
+    pub fn annotation(&self, def: DefId, name: &str) -> Option<ExprId> {
+        let is_named = |annotation: &ExprId| self[self.head(*annotation)].name().is_some_and(|last| last == name);
+        self[self[def].annotations].iter().copied().find(is_named)
+    }
+
+    /// Empty for what is no call or construction.
+    pub fn arguments(&self, call: ExprId) -> &[ExprId] {
+        match self[call].kind {
+            ExprKind::Call { args, .. } | ExprKind::New { args, .. } => &self[args],
+            _ => &[],
+        }
+    }
+
+    /// The value of a call's named argument.
+    pub fn keyword(&self, call: ExprId, wanted: &str) -> Option<ExprId> {
+        self.arguments(call).iter().find_map(|argument| match self[*argument].kind {
+            ExprKind::Keyword { name, value } if name == wanted => Some(value),
+            _ => None,
+        })
+    }
+
+    /// The call or construction whose callee or class `expr` is.
+    pub fn call_of(&self, expr: ExprId) -> Option<ExprId> {
+        let parent = self[expr].parent?;
+        match self[parent].kind {
+            ExprKind::Call { callee: head, .. } | ExprKind::New { class: head, .. } if head == expr => Some(parent),
+            ExprKind::Generic { base, .. } if base == expr => self.call_of(parent),
+            _ => None,
+        }
+    }
+
+    /// What the switch that has `label` as a case compares it with.
+    pub fn switch_subject(&self, label: ExprId) -> Option<ExprId> {
+        let has_label = |case: &Stmt| matches!(case, Stmt::Case { labels, .. } if self[*labels].contains(&label));
+        self.statements.iter().find_map(|statement| match *statement {
+            Stmt::Switch { subject, cases } if self[cases].iter().any(has_label) => subject,
+            _ => None,
+        })
+    }
+
+    /// `expr` and every expression inside it, but for the bodies and members of its definitions.
+    pub fn descendants(&self, expr: ExprId) -> impl Iterator<Item = ExprId> {
+        let mut pending = vec![expr];
+        std::iter::from_fn(move || {
+            let next = pending.pop()?;
+            let first = pending.len();
+            pending.extend(self[next].kind.children(self));
+            pending[first..].reverse();
+            Some(next)
+        })
+    }
+
+    /// The text of a string literal.
+    pub fn string(&self, expr: ExprId) -> Option<&str> {
+        match self[expr].kind {
+            ExprKind::Str(text) => Some(&self[text]),
+            _ => None,
+        }
+    }
+
+    /// `a.b.c`, for a chain of plain names.
+    pub fn dotted(&self, mut expr: ExprId) -> Option<String> {
+        let mut names = Vec::new();
+        while let ExprKind::Field { object, name } = self[expr].kind {
+            names.push(name.as_str());
+            expr = object;
+        }
+        names.push(match self[expr].kind {
+            ExprKind::Name { name, .. } => name.as_str(),
+            ExprKind::This => "this",
+            _ => return None,
+        });
+        names.reverse();
+        Some(names.join("."))
+    }
+}
+
+macro_rules! arena {
+    ($key:ty, $output:ty, $field:ident, $position:ident) => {
+        impl Index<$key> for Unit {
+            type Output = $output;
+
+            fn index(&self, key: $key) -> &$output {
+                &self.$field[key.$position()]
+            }
+        }
+    };
+}
+
+arena!(DefId, Definition, definitions, index);
+arena!(ExprId, Expr, exprs, index);
+arena!(Exprs, [ExprId], lists, range);
+arena!(Block, [Stmt], statements, range);
+arena!(Text, str, texts, range);

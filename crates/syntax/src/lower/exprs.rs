@@ -1,0 +1,186 @@
+//! Building expressions.
+
+use tree_sitter::Node;
+
+use super::{Grammar, Lowering, Syntax};
+use crate::{DefId, Expr, ExprId, ExprKind, Exprs, Name, Role, Text};
+
+impl<G: Grammar> Lowering<'_, G> {
+    pub fn push(&mut self, kind: ExprKind, line: u32) -> ExprId {
+        let id = ExprId::at(self.unit.exprs.len());
+        let (single, lists) = kind.operands();
+        let listed = lists.iter().flat_map(|list| &self.unit.lists[list.range()]);
+        for child in single.iter().flatten().chain(listed) {
+            self.unit.exprs[child.index()].parent = Some(id);
+        }
+        if let ExprKind::Function(def) | ExprKind::Map { object: Some(def), .. } = kind {
+            self.def(def).value = Some(id);
+        }
+        self.unit.exprs.push(Expr { kind, role: Role::Value, line, owner: self.owner, parent: None });
+        id
+    }
+
+    /// A node that is missing from broken code gives an empty `Other`.
+    pub fn expr<'t>(&mut self, node: impl Into<Option<Node<'t>>>) -> ExprId {
+        let node = node.into();
+        let lowered = node.and_then(|node| self.deeper(node, |lowering| G::expr(lowering, node)));
+        lowered.unwrap_or_else(|| self.nothing(node.line()))
+    }
+
+    pub fn optional(&mut self, node: Option<Node>) -> Option<ExprId> {
+        node.map(|node| self.expr(node))
+    }
+
+    pub fn exprs(&mut self, nodes: Vec<Node>) -> Exprs {
+        self.list_of(nodes, |lowering, node| lowering.expr(node))
+    }
+
+    pub fn list_of<'t>(&mut self, nodes: Vec<Node<'t>>, mut lower: impl FnMut(&mut Self, Node<'t>) -> ExprId) -> Exprs {
+        let items: Vec<_> = nodes.into_iter().map(|node| lower(self, node)).collect();
+        self.list(&items)
+    }
+
+    pub fn list(&mut self, items: &[ExprId]) -> Exprs {
+        self.unit.lists.extend(items);
+        Exprs::new(self.unit.lists.len() - items.len()..self.unit.lists.len())
+    }
+
+    pub fn nothing(&mut self, line: u32) -> ExprId {
+        self.push(ExprKind::Other(Exprs::default()), line)
+    }
+
+    /// For a node with no form of its own, so that what is inside it is still seen.
+    pub fn other(&mut self, node: Node) -> ExprKind {
+        ExprKind::Other(self.exprs(node.parts()))
+    }
+
+    pub fn mark(&mut self, expr: ExprId, role: Role) -> ExprId {
+        if let ExprKind::Generic { base, .. } = self.unit[expr].kind {
+            self.unit.exprs[base.index()].role = role;
+        }
+        self.unit.exprs[expr.index()].role = role;
+        expr
+    }
+
+    /// A use of a name, which is bound once all scopes are known.
+    pub fn named(&mut self, name: &str, line: u32) -> ExprId {
+        let expr = self.push(ExprKind::Name { name: name.into(), binding: None }, line);
+        self.scopes.note_use(expr);
+        expr
+    }
+
+    pub fn name(&mut self, node: Node) -> ExprId {
+        self.named(self.text(node), node.line())
+    }
+
+    /// A use of a definition that has no name, or whose name is not written here.
+    pub fn reference(&mut self, def: DefId, line: u32) -> ExprId {
+        self.push(ExprKind::Name { name: Name::default(), binding: Some(def) }, line)
+    }
+
+    pub fn member(&mut self, object: ExprId, name: Option<Node>) -> ExprId {
+        let line = name.map_or(self.unit[object].line, Syntax::line);
+        self.push(ExprKind::Field { object, name: self.text(name).into() }, line)
+    }
+
+    pub fn call(&mut self, callee: ExprId, args: Exprs, type_args: Exprs) -> ExprId {
+        self.mark(callee, Role::Callee);
+        self.push(ExprKind::Call { callee, args, type_args }, self.unit[callee].line)
+    }
+
+    pub fn binary(&mut self, node: Node, operator: &str) -> ExprKind {
+        let (left, right) = (self.expr(node.field("left")), self.expr(node.field("right")));
+        ExprKind::Binary { operator: operator.into(), left, right }
+    }
+
+    pub fn conditional(&mut self, [condition, then, otherwise]: [Option<Node>; 3]) -> ExprKind {
+        ExprKind::Conditional {
+            condition: self.expr(condition),
+            then: self.expr(then),
+            otherwise: self.expr(otherwise),
+        }
+    }
+
+    /// `operator` is `=` or a compound such as `+=`.
+    pub fn assign(&mut self, target: ExprId, operator: &str, mut value: ExprId) -> ExprId {
+        let line = self.unit[target].line;
+        if let Some(operator) = operator.strip_suffix('=').filter(|operator| !operator.is_empty()) {
+            value = self.push(ExprKind::Binary { operator: operator.into(), left: target, right: value }, line);
+        }
+        self.mark(target, Role::Write);
+        let assignment = self.push(ExprKind::Assign { target, value }, line);
+        self.writes.push((assignment, None));
+        assignment
+    }
+
+    /// `x++` and `x--`.
+    pub fn step(&mut self, target: Option<Node>, node: Node) -> ExprId {
+        let (target, one) = (self.expr(target), self.literal("1"));
+        let one = self.push(ExprKind::Number(one), node.line());
+        self.assign(target, if node.has_token("++") { "+=" } else { "-=" }, one)
+    }
+
+    pub fn literal(&mut self, text: &str) -> Text {
+        self.unit.texts.push_str(text);
+        Text::new(self.unit.texts.len() - text.len()..self.unit.texts.len())
+    }
+
+    pub fn module(&mut self, path: &str, line: u32) -> ExprId {
+        let path = self.literal(path);
+        self.push(ExprKind::Module(path), line)
+    }
+
+    /// The value of a string's text, with the escapes that these languages share.
+    pub fn unescaped(&mut self, written: &str) -> Text {
+        let mut value = String::with_capacity(written.len());
+        let mut rest = written;
+        while let Some((before, after)) = rest.split_once('\\') {
+            value.push_str(before);
+            let mut chars = after.chars();
+            let coded = |digits: usize| char::from_u32(u32::from_str_radix(after.get(1..=digits)?, 16).ok()?);
+            let letter = chars.next();
+            rest = chars.as_str();
+            match (letter, coded(2), coded(4)) {
+                (Some('n'), ..) => value.push('\n'),
+                (Some('t'), ..) => value.push('\t'),
+                (Some('r'), ..) => value.push('\r'),
+                (Some('x'), Some(code), _) | (Some('u'), _, Some(code)) => {
+                    value.push(code);
+                    rest = &rest[if letter == Some('x') { 2 } else { 4 }..];
+                }
+                (Some('\n') | None, ..) => {}
+                (Some(other), ..) if other.is_alphanumeric() => value.extend(['\\', other]),
+                (Some(other), ..) => value.push(other),
+            }
+        }
+        value.push_str(rest);
+        self.literal(&value.replace("\r\n", "\n"))
+    }
+
+    /// A string from `start` to `end` whose `holes` are filled by expressions.
+    pub fn interpolated(
+        &mut self,
+        bytes: std::ops::Range<usize>,
+        holes: &[(Node, Option<Node>)],
+        is_raw: bool,
+        line: u32,
+    ) -> ExprKind {
+        let piece = |lowering: &mut Self, start: usize, end: usize| {
+            let written = lowering.source.text.get(start..end).unwrap_or_default();
+            ExprKind::Str(if is_raw { lowering.literal(written) } else { lowering.unescaped(written) })
+        };
+        if holes.is_empty() {
+            return piece(self, bytes.start, bytes.end);
+        }
+        let (mut parts, mut start) = (Vec::new(), bytes.start);
+        for (hole, value) in holes {
+            let before = piece(self, start, hole.start_byte());
+            parts.extend([self.push(before, line), self.expr(*value)]);
+            start = hole.end_byte();
+        }
+        let last = piece(self, start, bytes.end);
+        parts.push(self.push(last, line));
+        parts.retain(|part| self.unit.string(*part) != Some(""));
+        ExprKind::Template(self.list(&parts))
+    }
+}

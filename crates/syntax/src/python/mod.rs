@@ -1,0 +1,40 @@
+//! Python. A variable is declared by its first assignment in a function, class or module.
+
+mod declarations;
+mod expressions;
+mod statements;
+mod targets;
+
+use throughline_core::Cancelled;
+use tree_sitter::Node;
+
+use crate::lower::{Grammar, Lowering, Source};
+use crate::{DefId, ExprId, Name, Unit};
+
+#[derive(Default)]
+struct Python {
+    /// The names that each function has declared `global` or `nonlocal`.
+    outer_names: Vec<(DefId, Name)>,
+    /// Set inside an annotation, where a string holds a type.
+    is_in_type: bool,
+}
+
+impl Grammar for Python {
+    const HOISTS: bool = true;
+    const ASSIGNS_MEMBERS: bool = true;
+
+    fn expr(lowering: &mut Lowering<Self>, node: Node) -> ExprId {
+        lowering.lower_expr(node)
+    }
+
+    fn statement(lowering: &mut Lowering<Self>, node: Node) {
+        lowering.lower_statement(node);
+    }
+}
+
+pub(crate) fn lower(source: Source) -> Result<Unit, Cancelled> {
+    let tree = source.tree(tree_sitter_python::LANGUAGE, None)?;
+    let mut lowering = Lowering::new(source, Python::default());
+    lowering.program(tree.root_node());
+    Ok(lowering.finish())
+}

@@ -1,0 +1,60 @@
+//! JavaScript and TypeScript, whose grammars share most of their nodes.
+
+mod classes;
+mod expressions;
+mod functions;
+mod modules;
+mod statements;
+mod types;
+mod variables;
+
+use throughline_core::Cancelled;
+use tree_sitter::Node;
+
+use crate::lower::{Grammar, Lowering, Source};
+use crate::{DefKind, ExprId, Role, Unit};
+
+pub(crate) struct Script;
+
+impl Grammar for Script {
+    const HOISTS: bool = true;
+    const ASSIGNS_MEMBERS: bool = true;
+
+    fn expr(lowering: &mut Lowering<Self>, node: Node) -> ExprId {
+        lowering.lower_expr(node)
+    }
+
+    fn statement(lowering: &mut Lowering<Self>, node: Node) {
+        lowering.lower_statement(node);
+    }
+
+    /// TypeScript lets a type and a value have one name.
+    fn can_mean(role: Role, kind: DefKind) -> bool {
+        let is_type_only = matches!(kind, DefKind::Interface | DefKind::TypeAlias | DefKind::TypeParameter);
+        match role {
+            Role::Type => kind.is_type() || matches!(kind, DefKind::Import | DefKind::Namespace),
+            Role::Export | Role::Supertype => true,
+            Role::Callee | Role::Constructed => !is_type_only && kind != DefKind::Namespace,
+            _ => !is_type_only,
+        }
+    }
+}
+
+fn lower(source: Source, grammar: tree_sitter::Language) -> Result<Unit, Cancelled> {
+    let tree = source.tree(grammar, None)?;
+    let mut lowering = Lowering::new(source, Script);
+    lowering.program(tree.root_node());
+    Ok(lowering.finish())
+}
+
+pub(crate) fn javascript(source: Source) -> Result<Unit, Cancelled> {
+    lower(source, tree_sitter_javascript::LANGUAGE.into())
+}
+
+pub(crate) fn typescript(source: Source) -> Result<Unit, Cancelled> {
+    lower(source, tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into())
+}
+
+pub(crate) fn tsx(source: Source) -> Result<Unit, Cancelled> {
+    lower(source, tree_sitter_typescript::LANGUAGE_TSX.into())
+}
