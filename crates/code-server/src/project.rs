@@ -1,25 +1,38 @@
 //! The project being served. It is opened anew by each call, so no answer is stale.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 use throughline_core::files::Kind;
+use throughline_core::tool::Call;
 use throughline_core::{Cancel, Root};
+use throughline_program::{Cache, Program};
 
 use crate::git::Repo;
+use crate::symbols::SymbolMaps;
 
 #[derive(Clone)]
 pub struct Project {
     root: PathBuf,
+    programs: Arc<Cache>,
+    pub symbol_maps: Arc<SymbolMaps>,
 }
 
 impl Project {
     pub fn new(root: PathBuf) -> Self {
-        Self { root }
+        Self { root, programs: Arc::default(), symbol_maps: Arc::default() }
     }
 
     pub fn root(&self) -> Result<Root> {
         Root::open(&self.root)
+    }
+
+    /// The model of all source files as they are now. The reply notes what it leaves out.
+    pub fn program(&self, root: &Root, call: &Call) -> Result<Arc<Program>> {
+        let program = self.programs.program(root, &call.progress, &call.cancel)?;
+        call.notes(program.notes().iter().cloned());
+        Ok(program)
     }
 
     /// The repository that holds `path`.

@@ -1,1 +1,21 @@
+//! All of a project's source files together: what a name refers to, what a value is, and who
+//! calls what.
+//!
+//! This crate is internal. What Throughline offers is its commands and their tools.
 
+mod cache;
+mod layout;
+mod library;
+mod model;
+mod properties;
+mod references;
+mod resolve;
+mod selection;
+mod symbols;
+pub mod vue;
+
+pub use cache::Cache;
+pub use model::{File, FileId, Program, Site, Sym};
+pub use references::{Reference, Usage};
+pub use resolve::{Constant, Resolver};
+pub use symbols::Query;

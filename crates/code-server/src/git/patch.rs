@@ -3,14 +3,18 @@
 //! The raw texts are compared, so that a changed secret shows as a changed line, and the lines shown
 //! are then taken from the masked ones.
 
+use std::cell::LazyCell;
+
 use anyhow::Result;
-use git2::Patch;
+use git2::{DiffLine, Patch};
 use throughline_core::Document;
 use throughline_core::text::{self, LINE_LIMIT};
+use throughline_core::wording::first_few;
 
 use super::Repo;
 use super::lines::diff_options;
 use super::trees::{Change, FileVersion, Source};
+use crate::symbols::SymbolMap;
 
 #[derive(Clone, Default)]
 pub struct Comparison {
@@ -57,23 +61,43 @@ impl Repo {
         let mut options = diff_options(context.unwrap_or(3));
         let patch = Patch::from_buffers(old.raw().as_bytes(), None, new.raw().as_bytes(), None, Some(&mut options))?;
         let (_, added, removed) = patch.line_stats()?;
-        let patch = if context.is_some() { masked_lines(&patch, &old, &new)? } else { Vec::new() };
+        let symbols = [(&old_path, &old), (&new_path, &new)]
+            .map(|(path, side)| LazyCell::new(move || SymbolMap::new(path, side.raw(), &self.cancel)));
+        let symbol_at = |line: &DiffLine| match line.origin() {
+            '-' => symbols[0].at(line.old_lineno()?),
+            '+' => symbols[1].at(line.new_lineno()?),
+            _ => None,
+        };
+        let patch = if context.is_some() { masked_lines(&patch, &old, &new, symbol_at)? } else { Vec::new() };
         Ok(Comparison { added, removed, is_binary: false, remark, patch })
     }
 }
 
-fn masked_lines(patch: &Patch, old: &Document, new: &Document) -> Result<Vec<String>> {
+fn masked_lines<'s>(
+    patch: &Patch,
+    old: &Document,
+    new: &Document,
+    symbol_at: impl Fn(&DiffLine) -> Option<&'s str>,
+) -> Result<Vec<String>> {
     let [old_lines, new_lines] = [old, new].map(|document| document.masked().split('\n').collect::<Vec<_>>());
     let mut out = Vec::new();
     for index in 0..patch.num_hunks() {
         let (hunk, length) = patch.hunk(index)?;
+        let mut symbols = Vec::new();
+        for position in 0..length {
+            let line = patch.line_in_hunk(index, position)?;
+            let symbol = symbol_at(&line).filter(|_| !line.content().trim_ascii().is_empty());
+            symbols.extend(symbol.filter(|symbol| !symbols.contains(symbol)));
+        }
         // libgit2's own header quotes a raw line of the file.
         out.push(format!(
-            "@@ -{},{} +{},{} @@",
+            "@@ -{},{} +{},{} @@{}{}",
             hunk.old_start(),
             hunk.old_lines(),
             hunk.new_start(),
-            hunk.new_lines()
+            hunk.new_lines(),
+            if symbols.is_empty() { "" } else { " " },
+            text::printable(&first_few(&symbols, 3))
         ));
         for position in 0..length {
             let line = patch.line_in_hunk(index, position)?;

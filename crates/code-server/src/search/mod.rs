@@ -38,6 +38,9 @@ pub struct Hit {
     pub line: usize,
     /// The line; of a long one, the part around the match.
     pub text: String,
+    /// The function, field or class that the line is in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub symbol: Option<String>,
     /// The lines above, with `context`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub before: Vec<String>,
@@ -178,6 +181,7 @@ impl Search {
             file: file.path.clone(),
             line: line.number,
             text: text::window(&masked[line.span.clone()], line.column).into_owned(),
+            symbol: None,
             before,
             after: masked[line.span.end..].lines().take(self.context + 1).skip(1).map(clipped).collect(),
             generated: file.generated,

@@ -92,7 +92,7 @@ pub struct Diff {
 impl Tool for GetGitDiff {
     const NAME: &str = "get_git_diff";
     const DESCRIPTION: &str = "See what changed: by default everything uncommitted, new files included; or one commit, or between two \
-        revisions. Returns each changed file with its line counts and a unified diff, with secrets masked. To find the commits first, \
+        revisions. Returns each changed file with its line counts and a unified diff whose hunks name the symbols they change. To find the commits first, \
         use get_git_log.";
     const NARROW: &str = "narrow it with `path` or `stat_only`";
 

@@ -1,9 +1,14 @@
 //! One file a tool.
 
+mod find_references;
 mod get_file_content;
+mod get_file_outline;
 mod get_git_blame;
 mod get_git_diff;
 mod get_git_log;
+mod get_symbol;
+mod get_vue_component;
+mod get_vue_dependencies;
 mod list_directory;
 mod search_code;
 
@@ -16,6 +21,11 @@ pub fn all(project: &Project) -> Vec<Offered> {
         Offered::listing(search_code::SearchCode(project.clone())),
         Offered::record(get_file_content::GetFileContent(project.clone())),
         Offered::listing(list_directory::ListDirectory(project.clone())),
+        Offered::listing(get_file_outline::GetFileOutline(project.clone())),
+        Offered::listing(get_symbol::GetSymbol(project.clone())),
+        Offered::listing(find_references::FindReferences(project.clone())),
+        Offered::record(get_vue_component::GetVueComponent(project.clone())),
+        Offered::record(get_vue_dependencies::GetVueDependencies(project.clone())),
         Offered::listing(get_git_diff::GetGitDiff(project.clone())),
         Offered::listing(get_git_blame::GetGitBlame(project.clone())),
         Offered::listing(get_git_log::GetGitLog(project.clone())),

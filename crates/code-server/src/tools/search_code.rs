@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::ops::Range;
+use std::sync::Arc;
 
 use anyhow::Result;
+use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use throughline_core::files::PathGlob;
@@ -15,6 +17,7 @@ use throughline_core::{Note, digest};
 
 use crate::project::Project;
 use crate::search::{Cluster, Hit, Query, QueryOptions, Scan, Search, busiest_files, busiest_folders};
+use crate::symbols::{SymbolMaps, short_name};
 
 pub struct SearchCode(pub Project);
 
@@ -41,7 +44,7 @@ pub struct Args {
 impl Tool for SearchCode {
     const NAME: &str = "search_code";
     const DESCRIPTION: &str = "Find where something is: searches the content and the names of all the project's files, except those \
-        that .gitignore excludes. Returns the matching lines with their numbers, grouped by file. A broad search also gives the total \
+        that .gitignore excludes. Returns the matching lines with their numbers, by file and by @ enclosing symbol. A broad search also gives the total \
         and where the hits cluster. To read around a hit, use get_file_content.";
     const NARROW: &str = "narrow it with `path` or `glob`";
 
@@ -67,13 +70,14 @@ impl Tool for SearchCode {
             ));
         }
         call.notes(scan.notes.drain(..));
-        Ok(Hits::new(search, scan))
+        Ok(Hits::new(search, scan, self.0.symbol_maps.clone()))
     }
 }
 
 pub struct Hits {
     search: Search,
     scan: Scan,
+    symbol_maps: Arc<SymbolMaps>,
     total: usize,
     folders: Vec<Cluster>,
     files: Vec<Cluster>,
@@ -91,9 +95,9 @@ pub struct Summary {
 }
 
 impl Hits {
-    fn new(search: Search, scan: Scan) -> Self {
+    fn new(search: Search, scan: Scan, symbol_maps: Arc<SymbolMaps>) -> Self {
         let (folders, files) = (busiest_folders(&scan.files, 6), busiest_files(&scan.files, 4));
-        Self { total: scan.files.iter().map(|file| file.count).sum(), search, scan, folders, files }
+        Self { total: scan.files.iter().map(|file| file.count).sum(), search, scan, symbol_maps, folders, files }
     }
 
     fn matching_paths_within(&self, bytes: usize) -> &[String] {
@@ -162,6 +166,10 @@ impl Listing for Hits {
             }
             first_of_file += file.count;
         }
+        hits.par_chunk_by_mut(|a, b| a.file == b.file).filter(|hits| !hits[0].generated).for_each(|hits| {
+            let symbols = self.symbol_maps.of(&self.search.root, &hits[0].file, &call.cancel);
+            hits.iter_mut().for_each(|hit| hit.symbol = symbols.at(hit.line as u32).map(str::to_owned));
+        });
         Ok(hits)
     }
 
@@ -186,7 +194,19 @@ impl Listing for Hits {
             });
             let mut lines: BTreeMap<_, _> = context.map(|(number, text)| (number, ('-', text))).collect();
             lines.extend(hits.iter().map(|hit| (hit.line, (':', &hit.text))));
+            let mut current = None;
             for (number, (mark, text)) in lines {
+                let next_hit = hits.get(hits.partition_point(|hit| hit.line < number));
+                if let Some(hit) =
+                    next_hit.filter(|hit| hit.line - hit.before.len() <= number && hit.symbol.as_ref() != current)
+                {
+                    current = hit.symbol.as_ref();
+                    let _ = writeln!(
+                        out,
+                        "@ {}",
+                        current.map_or("(top level)".into(), |symbol| short_name(&hit.file, symbol))
+                    );
+                }
                 // Indentation means something only beside other lines.
                 let _ = writeln!(
                     out,

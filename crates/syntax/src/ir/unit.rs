@@ -59,6 +59,11 @@ impl Unit {
         self.exprs.iter().enumerate().map(|(index, expr)| (ExprId::at(index), expr))
     }
 
+    /// From the one before `expr` back to the first.
+    pub fn exprs_before(&self, expr: ExprId) -> impl Iterator<Item = (ExprId, &Expr)> {
+        self.exprs[..expr.index()].iter().enumerate().rev().map(|(index, expr)| (ExprId::at(index), expr))
+    }
+
     /// In source order. A Go method is a member of the module, under `Type.method`.
     pub fn members_named(&self, holder: DefId, name: Name) -> impl Iterator<Item = DefId> {
         let key = (holder, name.precomputed_hash());
@@ -96,7 +101,16 @@ impl Unit {
         let definition = &self[def];
         match definition.kind {
             _ if definition.name.is_empty() => false,
-            DefKind::Parameter | DefKind::TypeParameter | DefKind::Import | DefKind::Export | DefKind::Closure => false,
+            DefKind::Parameter | DefKind::TypeParameter | DefKind::Import | DefKind::Closure => false,
+            // As in `exports.find = wrap(…)`, where nothing else has the name.
+            DefKind::Export => {
+                let is_own = |value: ExprId| {
+                    let value = &self[self.without_casts(value)];
+                    value.name().is_none()
+                        && !matches!(value.kind, ExprKind::Function(_) | ExprKind::Class(_) | ExprKind::Module(_))
+                };
+                !matches!(definition.name.as_str(), "default" | "=") && definition.value.is_some_and(is_own)
+            }
             DefKind::Variable | DefKind::Constant => !definition.is(Flags::LOCAL),
             // A key or a field is worth a name only where what holds it has one that lasts.
             DefKind::Property => self.function_around(def).is_none() && self.is_named(definition.parent),
@@ -126,16 +140,20 @@ impl Unit {
         self.ancestors(def).find(|def| self.is_symbol(*def) && self[*def].kind != DefKind::Property)
     }
 
-    /// The innermost symbol that spans `line`. Of several on one line, the outermost.
-    pub fn symbol_at(&self, line: u32) -> Option<DefId> {
-        let spanning = self.definitions().filter(|(def, definition)| {
-            (definition.start_line..=definition.end_line).contains(&line)
-                && !definition.is(Flags::IMPLIED)
-                && definition.kind != DefKind::Property
-                && !(definition.is(Flags::ASSIGNED) && definition.kind == DefKind::Field)
-                && self.is_symbol(*def)
-        });
-        spanning.min_by_key(|(_, definition)| definition.end_line - definition.start_line).map(|(def, _)| def)
+    /// For each line, the innermost symbol that spans it. Of several with the same lines, the outermost.
+    pub fn symbols_by_line(&self) -> Vec<Option<DefId>> {
+        let is_written = |(def, it): &(DefId, &Definition)| {
+            let is_a_statement = it.is(Flags::ASSIGNED) && it.kind == DefKind::Field;
+            !it.is(Flags::IMPLIED) && it.kind != DefKind::Property && !is_a_statement && self.is_symbol(*def)
+        };
+        let mut symbols: Vec<_> = self.definitions().filter(is_written).collect();
+        symbols.sort_by_key(|(def, it)| std::cmp::Reverse((it.end_line - it.start_line, *def)));
+        let mut lines = vec![None; self[DefId::MODULE].end_line as usize];
+        for (def, it) in symbols {
+            let end = (it.end_line as usize).min(lines.len());
+            lines[(it.start_line as usize - 1).min(end)..end].fill(Some(def));
+        }
+        lines
     }
 
     /// Such as `Outer.Inner.method`, without the package.

@@ -1,0 +1,238 @@
+//! `find_references`: what uses a definition, and what calls that.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::ops::Range;
+use std::sync::Arc;
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use throughline_core::text::{clip, printable};
+use throughline_core::tool::{Call, Listing, Page, Tool};
+use throughline_core::wording::count;
+use throughline_core::{Note, Root, digest};
+use throughline_program::{Program, Resolver, Sym};
+use throughline_syntax::Family;
+
+use crate::project::Project;
+use crate::symbols::{self, Lines, Node, Use, describe, short_name};
+
+pub struct FindReferences(pub Project);
+
+const TEXT_LIMIT: usize = 160;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Args {
+    /// A function, method, class, field or constant, such as cancelOrder or OrderService.cancelOrder.
+    name: String,
+    /// The file that defines or uses it, where several definitions have the name.
+    file_path: Option<String>,
+    /// With `file_path`: the line of the definition or of a use, such as 42. It picks an overload.
+    #[schemars(range(min = 1))]
+    line: Option<u32>,
+    /// 2 or more adds the callers of the callers, as a tree. Default: 1.
+    #[schemars(range(min = 1, max = 10))]
+    depth: Option<u32>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Reference {
+    file: String,
+    /// The line of the name, even in a chain of calls that starts earlier.
+    line: u32,
+    /// call, reference (read, or passed as a value), write, override, render (JSX), extends, annotation, type, export or import.
+    kind: &'static str,
+    /// The function, field or class that the reference is in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    symbol: Option<String>,
+    /// False for a match by name only.
+    resolved: bool,
+    /// 1 for a reference to the definition, 2 for one to a function that holds such a reference, and so on.
+    depth: u32,
+    /// Past depth 1: the function that is referred to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    of: Option<String>,
+    /// What the code names, where that is a method of an interface, an implementation or an accessor.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    via: Option<String>,
+    /// The line.
+    text: String,
+}
+
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Summary {
+    definition: Definition,
+    total_unresolved: usize,
+}
+
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Definition {
+    name: String,
+    kind: &'static str,
+    file: String,
+    line: u32,
+}
+
+pub struct References {
+    root: Root,
+    program: Arc<Program>,
+    definition: Sym,
+    overridden: Vec<Sym>,
+    nodes: Vec<Node>,
+}
+
+impl Tool for FindReferences {
+    const NAME: &str = "find_references";
+    const DESCRIPTION: &str = "What breaks if this changes: the true callers and other uses of one function, method, class or field, \
+        through imports, receiver types, interfaces and overloads. Returns each use with its line and enclosing function. Uses that \
+        match by name only come last, marked unresolved. For names in strings, XML or config, use search_code.";
+    const NARROW: &str = "lower `depth`";
+
+    type Args = Args;
+    type Output = References;
+
+    fn run(&self, args: Args, call: &Call) -> Result<References> {
+        let root = self.0.root()?;
+        let program = self.0.program(&root, call)?;
+        let file = args.file_path.map(|path| symbols::source_file(&program, &root, &path, &call.cancel)).transpose()?;
+        let resolver = Resolver::new(&program, &call.cancel);
+        let definition = symbols::choose(&resolver, &args.name, file, args.line)?;
+        let (nodes, is_whole) = symbols::tree(&resolver, definition, args.depth.unwrap_or(1));
+        let overridden = resolver.overridden(definition);
+        call.cancel.check()?;
+
+        if !is_whole {
+            call.note(Note::new(
+                "truncated",
+                "the tree is too large, so its deepest callers were not all followed; lower `depth`",
+            ));
+        }
+        let language = program.unit(definition.file).language;
+        if language.family == Family::Outline {
+            call.note(Note::new("by_name", format!("in {} references are found by name only", language.name)));
+        }
+        let broken = program.files_naming(program[definition].name).iter().map(|file| &program[*file]);
+        let broken: Vec<_> = broken
+            .filter(|file| file.unit.language.family == language.family && !file.unit.error_lines.is_empty())
+            .map(|file| &file.path)
+            .collect();
+        call.notes(Note::naming(
+            "syntax_error",
+            "have syntax that could not be read, so uses in them may be missed",
+            &broken,
+        ));
+        drop(resolver);
+        Ok(References { root, program, definition, overridden, nodes })
+    }
+}
+
+impl References {
+    fn name(&self, sym: Sym) -> String {
+        self.program.unit(sym.file).qualified_name(sym.def)
+    }
+
+    fn unresolved(&self) -> usize {
+        self.nodes.iter().filter(|node| !node.is_resolved).count()
+    }
+
+    fn write_overview(&self, out: &mut String) {
+        let _ = writeln!(out, "{}", describe(&self.program, self.definition));
+        for base in self.overridden.iter().take(3) {
+            let _ = writeln!(out, "overrides {}", describe(&self.program, *base));
+        }
+        let mut kinds = BTreeMap::<Use, usize>::new();
+        let resolved = || self.nodes.iter().filter(|node| node.is_resolved);
+        resolved().filter(|node| node.depth == 1).for_each(|node| *kinds.entry(node.kind).or_default() += 1);
+        let mut counts: Vec<_> = kinds.into_iter().map(|(kind, number)| count(number, noun(kind))).collect();
+        if counts.is_empty() {
+            counts.push(if self.nodes.is_empty() { "No use in the source files" } else { "No resolved use" }.into());
+        }
+        let deeper = resolved().filter(|node| node.depth > 1).count();
+        counts.extend((deeper > 0).then(|| format!("{deeper} further up, indented")));
+        counts.extend((self.unresolved() > 0).then(|| format!("{} unresolved", self.unresolved())));
+        let _ = writeln!(out, "{}.", counts.join(", "));
+        if self.nodes.is_empty() {
+            *out += "A framework, reflection or another project may still use it.\n";
+        }
+    }
+}
+
+fn noun(kind: Use) -> &'static str {
+    match kind.word() {
+        "extends" => "subtype",
+        "type" => "type use",
+        word => word,
+    }
+}
+
+impl Listing for References {
+    type Item = Reference;
+    type Summary = Summary;
+
+    fn total(&self) -> usize {
+        self.nodes.len()
+    }
+
+    fn summary(&self, _: &Call) -> Summary {
+        let (file, definition) = (self.program[self.definition.file].path.clone(), &self.program[self.definition]);
+        let definition =
+            Definition { name: self.name(self.definition), kind: definition.kind.word(), file, line: definition.line };
+        Summary { definition, total_unresolved: self.unresolved() }
+    }
+
+    fn items(&self, range: Range<usize>, _: &Call) -> Result<Vec<Reference>> {
+        let mut lines = Lines::new(&self.root);
+        let references = self.nodes[range].iter().map(|node| {
+            let file = &self.program[node.file];
+            let text = lines.of(file)?.get((node.line as usize).saturating_sub(1)).map_or("", |line| line.trim());
+            Ok(Reference {
+                file: file.path.clone(),
+                line: node.line,
+                kind: node.kind.word(),
+                symbol: node.within.map(|sym| self.name(sym)),
+                resolved: node.is_resolved,
+                depth: node.depth,
+                of: (node.depth > 1).then(|| self.name(node.of)),
+                via: node.via.map(|sym| self.name(sym)),
+                text: clip(text, TEXT_LIMIT).into_owned(),
+            })
+        });
+        references.collect()
+    }
+
+    fn version(&self) -> u64 {
+        digest(&self.nodes)
+    }
+
+    fn text(&self, page: &Page<Reference>) -> String {
+        let mut out = String::new();
+        if page.is_first {
+            self.write_overview(&mut out);
+        }
+        let mut before: Option<&Reference> = None;
+        for item in page.items {
+            if !item.resolved && before.is_none_or(|before| before.resolved) {
+                out += "\nUnresolved: the name matches, and what it refers to is not known.\n";
+            }
+            let indent = if item.resolved { "  ".repeat(item.depth as usize - 1) } else { String::new() };
+            if before.is_none_or(|before| before.file != item.file || before.resolved != item.resolved) {
+                let _ = writeln!(out, "{indent}{}", printable(&item.file));
+            }
+            let mut remarks = Vec::from_iter((item.kind != "call").then(|| item.kind.to_owned()));
+            remarks.extend(item.of.iter().filter(|_| !item.resolved || before.is_none()).map(|of| format!("of {of}")));
+            remarks.extend(
+                item.via
+                    .iter()
+                    .filter(|via| via.rsplit('.').next() == Some(&self.program[self.definition].name))
+                    .map(|via| format!("via {via}")),
+            );
+            let symbol =
+                item.symbol.as_ref().map(|symbol| format!(" {}", short_name(&item.file, symbol))).unwrap_or_default();
+            let remarks = if remarks.is_empty() { String::new() } else { format!(" ({})", remarks.join(" ")) };
+            let _ = writeln!(out, "{indent}{}{symbol}{}: {}", item.line, printable(&remarks), item.text);
+            before = Some(item);
+        }
+        out
+    }
+}

@@ -1,0 +1,130 @@
+//! Keeping the program current: each call looks at every file's stamp, and parses what has changed.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::Result;
+use foldhash::HashMap;
+use rayon::prelude::*;
+use throughline_core::files::{Listed, Snapshot};
+use throughline_core::{Cancel, Cancelled, Note, Progress, digest, text, wording};
+use throughline_syntax::{Language, SIZE_LIMIT, parse};
+
+use crate::model::{File, Program};
+use crate::selection::{self, Omission};
+
+#[derive(Default)]
+pub struct Cache(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    loaded: HashMap<String, Loaded>,
+    program: Option<Arc<Program>>,
+}
+
+#[derive(Clone)]
+struct Loaded {
+    version: Option<u64>,
+    digest: u64,
+    content: Content,
+}
+
+#[derive(Clone)]
+enum Content {
+    Source(Arc<File>),
+    Config(Arc<str>),
+    Omitted(Omission),
+}
+
+impl Cache {
+    /// The program as `snapshot` has it now. What a cancelled call has parsed is kept for the next.
+    pub fn program(&self, snapshot: &dyn Snapshot, progress: &Progress, cancel: &Cancel) -> Result<Arc<Program>> {
+        let mut state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut walked = snapshot.list(&selection::is_wanted, &selection::is_closed, cancel)?;
+        let mut notes: Vec<_> = walked.gaps().collect();
+        walked.items.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        let (listed, mut omitted) = selection::sift(walked.items);
+        state.refresh(&listed, snapshot, progress, cancel)?;
+
+        let loaded = || listed.iter().map(|file| (file.path.as_str(), &state.loaded[&file.path]));
+        let version = digest(&(loaded().map(|(path, file)| (path, file.digest)).collect::<Vec<_>>(), &omitted, &notes));
+        if let Some(current) = state.program.as_ref().filter(|program| program.version() == version) {
+            return Ok(current.clone());
+        }
+        let (mut files, mut configs) = (Vec::new(), Vec::new());
+        for (path, file) in loaded() {
+            match &file.content {
+                Content::Source(source) => files.push(source.clone()),
+                Content::Config(text) => configs.push((path, &**text)),
+                Content::Omitted(reason) => omitted.entry(*reason).or_default().push(path.into()),
+            }
+        }
+        notes.extend(omission_notes(&omitted));
+        let program = Arc::new(Program::new(files, &configs, notes, version));
+        Ok(state.program.insert(program).clone())
+    }
+}
+
+impl State {
+    fn refresh(
+        &mut self,
+        listed: &[Listed],
+        snapshot: &dyn Snapshot,
+        progress: &Progress,
+        cancel: &Cancel,
+    ) -> Result<(), Cancelled> {
+        let is_current = |file: &Listed| {
+            file.version.is_some() && self.loaded.get(&file.path).is_some_and(|loaded| loaded.version == file.version)
+        };
+        let stale: Vec<_> = listed.iter().filter(|file| !is_current(file)).collect();
+        progress.start("reading source files", stale.len());
+        let read = stale.par_iter().with_max_len(8).filter_map(|file| {
+            let loaded = load(file, self.loaded.get(&file.path), snapshot, cancel).ok()?;
+            progress.advance();
+            Some((file.path.clone(), loaded))
+        });
+        let read: Vec<_> = read.collect();
+        self.loaded.extend(read);
+        if self.loaded.len() > listed.len() {
+            self.loaded.retain(|path, _| listed.binary_search_by(|file| file.path.cmp(path)).is_ok());
+        }
+        cancel.check()
+    }
+}
+
+fn load(file: &Listed, before: Option<&Loaded>, snapshot: &dyn Snapshot, cancel: &Cancel) -> Result<Loaded, Cancelled> {
+    cancel.check()?;
+    let omitted = |reason, version| Ok(Loaded { version, digest: digest(&reason), content: Content::Omitted(reason) });
+    if file.size > SIZE_LIMIT {
+        return omitted(Omission::TooLarge, file.version);
+    }
+    let Ok(bytes) = snapshot.read(&file.path) else { return omitted(Omission::Unreadable, None) };
+    let digest = digest(&bytes);
+    if let Some(same) = before.filter(|before| before.digest == digest) {
+        return Ok(Loaded { version: file.version, ..same.clone() });
+    }
+    if text::is_binary(&bytes) {
+        return omitted(Omission::Binary, file.version);
+    }
+    let (text, _) = text::decode(&bytes);
+    let content = match Language::of(&file.path).filter(|_| !selection::is_config(&file.path)) {
+        None => Content::Config(text.into()),
+        Some(_) if selection::is_bundled(&file.path, &text) => Content::Omitted(Omission::Built),
+        Some(language) => {
+            Content::Source(Arc::new(File::new(file.path.clone(), parse(language, &text, cancel)?, digest)))
+        }
+    };
+    Ok(Loaded { version: file.version, digest, content })
+}
+
+fn omission_notes(omitted: &BTreeMap<Omission, Vec<String>>) -> impl Iterator<Item = Note> {
+    omitted.iter().filter_map(|(reason, paths)| match reason {
+        Omission::Vendored => Note::naming("vendored", "left out as vendored code", paths),
+        Omission::Built => Note::naming("built", "left out as build output", paths),
+        Omission::TooLarge => {
+            Note::naming("too_large", &format!("not parsed, being over {}", wording::size(SIZE_LIMIT)), paths)
+        }
+        Omission::Binary => Note::naming("binary", "not parsed, being binary", paths),
+        Omission::Unreadable => Note::naming("unreadable", "could not be read", paths),
+    })
+}

@@ -1,0 +1,223 @@
+//! Whether one mention is a use of one definition. There are three answers: it is, it is not, and
+//! the code does not say.
+
+use throughline_syntax::{DefKind, ExprKind, Family, Flags, Role};
+
+use crate::layout::is_standard_module;
+use crate::model::{Site, Sym};
+use crate::resolve::{Env, Found, Resolver, Value, Want, last_word};
+
+pub(super) struct Target {
+    pub sym: Sym,
+    /// The definitions that are one symbol with it: overload signatures, a getter and its setter, a field's accessors.
+    pub forms: Vec<Sym>,
+    /// The class that a constructor is called through.
+    pub class: Option<Sym>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Verdict {
+    Unrelated,
+    Possible,
+    /// It makes a subclass, which may be built with the constructor that is looked for.
+    Inherits(Sym),
+    /// No use, but what it is given to may be.
+    PassesOn,
+    Resolved(Option<Sym>),
+}
+
+impl Target {
+    pub fn new(resolver: &Resolver, sym: Sym) -> Self {
+        let (program, unit) = (resolver.program, resolver.unit(sym.file));
+        let definition = &program[sym];
+        let mut forms = vec![sym];
+        if resolver.is_dynamic(sym.file) && !definition.is(Flags::LOCAL) {
+            let is_alike = |other: &Sym| {
+                let other = &program[*other];
+                other.kind == definition.kind && other.is(Flags::STATIC) == definition.is(Flags::STATIC)
+            };
+            forms.extend(resolver.declared(program.parent(sym), definition.name).into_iter().filter(is_alike));
+        }
+        if definition.kind == DefKind::Field {
+            forms.extend(
+                unit.definitions()
+                    .filter(|(_, it)| it.shape().stands_for == Some(sym.def))
+                    .map(|(def, _)| sym.file.sym(def)),
+            );
+        }
+        Self { sym, forms, class: (definition.kind == DefKind::Constructor).then(|| program.parent(sym)) }
+    }
+}
+
+impl Resolver<'_> {
+    pub(super) fn judge(&self, site: Site, target: &Target) -> Verdict {
+        if self.family(site.file) == Family::Outline {
+            let is_same_language = self.unit(site.file).language.name == self.unit(target.sym.file).language.name;
+            return if is_same_language { Verdict::Possible } else { Verdict::Unrelated };
+        }
+        if self.is_definition_of(site, target.sym) {
+            return Verdict::Unrelated;
+        }
+        self.judge_found(site, site, &self.binding(site), target)
+    }
+
+    /// The `a.b` of `a.b = function () {…}`, or the assignment that creates a field.
+    fn is_definition_of(&self, site: Site, sym: Sym) -> bool {
+        let (unit, definition) = (self.unit(site.file), &self.program[sym]);
+        let assigned = unit[site.expr].parent.and_then(|parent| match unit[parent].kind {
+            ExprKind::Assign { value, .. } if site.file == sym.file && unit[site.expr].role == Role::Write => {
+                Some(value)
+            }
+            _ => None,
+        });
+        assigned.is_some_and(|value| definition.kind.is_callable() && definition.value == Some(value))
+    }
+
+    /// `found` is what `link` names. That is `site` itself, or an expression that gave `site`'s variable its value.
+    fn judge_found(&self, site: Site, link: Site, found: &Found, target: &Target) -> Verdict {
+        let judged = |all: &[Found]| {
+            all.iter().map(|found| self.judge_found(site, link, found, target)).max().unwrap_or(Verdict::Unrelated)
+        };
+        match found {
+            Found::Def(sym, env) => self.judge_definition(site, link, *sym, env, target),
+            Found::Each(all) => judged(all),
+            Found::Unsure(all) => judged(all).min(Verdict::Possible),
+            Found::Unknown if self.could_name(link, target) => Verdict::Possible,
+            Found::Other(_) if self.could_name(link, target) && self.could_reach_through_library(link, target) => {
+                Verdict::Possible
+            }
+            Found::Unknown | Found::Other(_) => Verdict::Unrelated,
+        }
+    }
+
+    fn judge_definition(&self, site: Site, link: Site, sym: Sym, env: &Env, target: &Target) -> Verdict {
+        let (definition, role) = (&self.program[sym], self.program[site].role);
+        if target.forms.contains(&sym) {
+            return Verdict::Resolved((definition.name != self.program[target.sym].name).then_some(sym));
+        }
+        if let Some(class) = target.class.filter(|_| definition.kind.is_class()) {
+            return self.judge_construction(site, sym, class, target);
+        }
+        let is_abstract = self.program[target.sym].is(Flags::ABSTRACT)
+            || self.program[self.program.parent(target.sym)].kind == DefKind::Interface;
+        if is_abstract && self.overrides(sym, target.sym)
+            || self.overrides(target.sym, sym) && self.can_dispatch(link, env, target)
+        {
+            return Verdict::Resolved(Some(sym));
+        }
+        if self.program.is_library(sym.file) {
+            return self.judge_found(site, link, &Found::Other(Value::Unknown), target);
+        }
+        let is_used = matches!(role, Role::Callee | Role::Constructed | Role::Markup);
+        if !definition.kind.is_variable()
+            || self.family(sym.file) == Family::Java
+            || !is_used && definition.kind != DefKind::Property && !self.is_taken_apart(sym)
+        {
+            return Verdict::Unrelated;
+        }
+        let aliased = self.sole_value(sym).filter(|value| self.program[*value].name().is_some());
+        let through_alias =
+            aliased.and_then(|value| self.deeper(|| Some(self.judge_found(site, value, &self.binding(value), target))));
+        let held = if is_used { self.value(link) } else { Value::Unknown };
+        let through_value = held.alternatives().iter().filter_map(|value| match value {
+            Value::Function(held, env) => self.deeper(|| Some(self.judge_definition(site, link, *held, env, target))),
+            Value::Class(held) => {
+                self.deeper(|| Some(self.judge_definition(site, link, *held, &Env::default(), target)))
+            }
+            _ => None,
+        });
+        through_value.chain(through_alias).max().unwrap_or(Verdict::Unrelated)
+    }
+
+    /// Whether `variable` is the `a` of `const { a } = …`.
+    fn is_taken_apart(&self, variable: Sym) -> bool {
+        self.sole_value(variable).is_some_and(|value| match self.program[value].kind {
+            ExprKind::Field { object, .. } => self.unit(value.file)[object].name().is_some_and(|name| name.is_empty()),
+            _ => false,
+        })
+    }
+
+    fn judge_construction(&self, site: Site, built: Sym, class: Sym, target: &Target) -> Verdict {
+        let (unit, expr) = (self.unit(site.file), &self.program[site]);
+        let call = unit.call_of(site.expr).filter(|_| expr.role != Role::Annotation).map(|call| site.file.site(call));
+        let is_reference = matches!(expr.kind, ExprKind::MethodRef { .. });
+        match call.or(is_reference.then_some(site)) {
+            Some(call) => match self.constructor(built, Want::Call(call)) {
+                Found::Unknown => Verdict::Unrelated,
+                found => self.judge_found(site, site, &found, target),
+            },
+            None if !self.derives(built, class) => Verdict::Unrelated,
+            None if expr.role == Role::Supertype && self.is_dynamic(site.file) => {
+                Verdict::Inherits(site.file.sym(expr.owner))
+            }
+            None => Verdict::PassesOn,
+        }
+    }
+
+    /// Whether the receiver of a call that is bound to a base's method can be of the target's class.
+    fn can_dispatch(&self, site: Site, env: &Env, target: &Target) -> bool {
+        let is_super = matches!(self.program[site].kind, ExprKind::Field { object, .. } if matches!(self.unit(site.file)[object].kind, ExprKind::Super));
+        let class = self.holder(target.sym);
+        !is_super
+            && match env.receiver() {
+                Some(Value::Instance(seen, _) | Value::Class(seen)) if self.family(site.file) != Family::Go => {
+                    self.derives(class, *seen)
+                }
+                _ => true,
+            }
+    }
+
+    /// Whether the form of a mention fits the target, whatever its receiver is.
+    fn could_name(&self, site: Site, target: &Target) -> bool {
+        let (unit, expr) = (self.unit(site.file), &self.program[site]);
+        let is_bare = matches!(expr.kind, ExprKind::Name { .. });
+        let is_in_template = || unit.ancestors(expr.owner).any(|def| unit[def].kind == DefKind::Template);
+        target.forms.iter().chain(&target.class).any(|sym| {
+            let definition = &self.program[*sym];
+            let is_member = matches!(definition.kind, DefKind::Method | DefKind::Field | DefKind::Property);
+            match (self.family(site.file), self.want(site)) {
+                _ if matches!(expr.kind, ExprKind::Keyword { .. }) && definition.kind != DefKind::Field => false,
+                (Family::Java, _) if expr.name() != Some(definition.name) => false,
+                (Family::Java, Want::Call(call)) => {
+                    definition.kind == DefKind::Method
+                        && (call == site || self.takes(*sym, unit.arguments(call.expr).len()))
+                }
+                (Family::Java, _) => !definition.kind.is_callable(),
+                (Family::Go, _) => is_member != is_bare && expr.name() == Some(definition.name),
+                (_, Want::Type) => definition.kind.is_type(),
+                _ => !(is_member && is_bare) || is_in_template(),
+            }
+        })
+    }
+
+    /// A library's type can stand for one of the project's: a base class or an interface of it, or a proxy.
+    fn could_reach_through_library(&self, site: Site, target: &Target) -> bool {
+        let class = self.holder(target.sym);
+        let receiver = match self.program[site].kind {
+            _ if !self.program[class].kind.is_class() || self.program[target.sym].is(Flags::STATIC) => return false,
+            ExprKind::Field { object, .. } | ExprKind::MethodRef { object, .. }
+                if !matches!(self.unit(site.file)[object].kind, ExprKind::Super) =>
+            {
+                self.value(site.file.site(object))
+            }
+            _ => return false,
+        };
+        receiver.alternatives().iter().any(|receiver| match receiver {
+            Value::Instance(seen, _) => {
+                self.program[*seen].name != "Object" && *seen != class && self.derives(class, *seen)
+            }
+            Value::Foreign(name, _) => self
+                .ancestry(class)
+                .iter()
+                .any(|base| matches!(base, Value::Foreign(it, _) if last_word(it) == last_word(name))),
+            // Such as Flask's `current_user`.
+            Value::Library(name) => {
+                self.family(site.file) == Family::Python
+                    && name.contains('.')
+                    && last_word(name).starts_with(char::is_lowercase)
+                    && !is_standard_module(name)
+            }
+            _ => false,
+        })
+    }
+}

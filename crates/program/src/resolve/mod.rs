@@ -1,0 +1,94 @@
+//! What names mean and what expressions are worth. Nothing is worked out until it is asked for, so
+//! a question costs what it touches and not the size of the program.
+
+mod calls;
+mod collections;
+mod constants;
+mod expected;
+mod generics;
+mod go;
+mod hierarchy;
+mod java;
+mod members;
+mod memo;
+mod names;
+mod overloads;
+mod python;
+mod script;
+mod types;
+mod value;
+mod values;
+mod variables;
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use throughline_core::Cancel;
+use throughline_syntax::{Family, Name, Unit};
+
+pub use constants::Constant;
+pub(crate) use hierarchy::last_word;
+use memo::{Memo, Stack};
+pub(crate) use value::{Env, Found, Value, Want};
+
+use crate::model::{FileId, Program, Site, Sym};
+use crate::vue::Component;
+
+/// Answers questions about one program, and remembers its answers. Make one for each request.
+pub struct Resolver<'p> {
+    pub program: &'p Program,
+    pub(crate) cancel: &'p Cancel,
+    stack: Stack,
+    bindings: Memo<Site, Found>,
+    values: Memo<Site, Value>,
+    types: Memo<Site, Value>,
+    modules: Memo<Site, Value>,
+    constants: Memo<Sym, Option<Constant>>,
+    symbols: Memo<Sym, Value>,
+    results: Memo<Sym, Value>,
+    ancestries: Memo<Sym, Rc<[Value]>>,
+    exports: Memo<(FileId, Name, bool), Option<Vec<Sym>>>,
+    writes: Memo<Name, Rc<[(Site, Value)]>>,
+    call_sites: Memo<Sym, Rc<[Site]>>,
+    pub(crate) components: Memo<Sym, Option<Rc<Component>>>,
+    pub(crate) registrations: Memo<(), Rc<[crate::vue::Registration]>>,
+    /// How many parameters are being inferred from their callers, one inside the other.
+    inferring: Cell<u32>,
+}
+
+impl<'p> Resolver<'p> {
+    pub fn new(program: &'p Program, cancel: &'p Cancel) -> Self {
+        Self {
+            program,
+            cancel,
+            stack: Stack::default(),
+            bindings: Memo::default(),
+            values: Memo::default(),
+            types: Memo::default(),
+            modules: Memo::default(),
+            constants: Memo::default(),
+            symbols: Memo::default(),
+            results: Memo::default(),
+            ancestries: Memo::default(),
+            exports: Memo::default(),
+            writes: Memo::default(),
+            call_sites: Memo::default(),
+            components: Memo::default(),
+            registrations: Memo::default(),
+            inferring: Cell::new(0),
+        }
+    }
+
+    pub(crate) fn unit(&self, file: FileId) -> &'p Unit {
+        self.program.unit(file)
+    }
+
+    pub(crate) fn family(&self, file: FileId) -> Family {
+        self.program.family(file)
+    }
+
+    /// Whether a variable can hold values of any type.
+    pub(crate) fn is_dynamic(&self, file: FileId) -> bool {
+        matches!(self.family(file), Family::Script | Family::Python)
+    }
+}
