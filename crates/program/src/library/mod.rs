@@ -35,6 +35,7 @@ static LIBRARIES: &[Library] = &[
     library!("vue.ts", &["vue", "@vue/composition-api", "pinia", "@vueuse/core"]),
     library!("react.ts", &["react"]),
     library!("node.ts", &["typeorm", "@nestjs/core", "@nestjs/common", "@nestjs/testing", "rxjs"]),
+    library!("standard.go", &["sync", "slices", "maps", "cmp", "github.com/samber/lo"]),
     library!("builtins.py", &["copy", "functools", "asyncio", "collections"]),
     library!("frameworks.py", &["django", "flask_sqlalchemy", "sqlalchemy", "fastapi", "pydantic"]),
 ];

@@ -98,15 +98,13 @@ impl Resolver<'_> {
         if let Some(class) = target.class.filter(|_| definition.kind.is_class()) {
             return self.judge_construction(site, sym, class, target);
         }
-        let is_abstract = self.program[target.sym].is(Flags::ABSTRACT)
-            || self.program[self.program.parent(target.sym)].kind == DefKind::Interface;
-        if is_abstract && self.overrides(sym, target.sym)
+        if self.program.is_library(sym.file) {
+            return self.judge_found(site, link, &Found::Other(Value::Unknown), target);
+        }
+        if self.implements(sym, env, target.sym)
             || self.overrides(target.sym, sym) && self.can_dispatch(link, env, target)
         {
             return Verdict::Resolved(Some(sym));
-        }
-        if self.program.is_library(sym.file) {
-            return self.judge_found(site, link, &Found::Other(Value::Unknown), target);
         }
         let is_used = matches!(role, Role::Callee | Role::Constructed | Role::Markup);
         if !definition.kind.is_variable()
@@ -127,6 +125,24 @@ impl Resolver<'_> {
             _ => None,
         });
         through_value.chain(through_alias).max().unwrap_or(Verdict::Unrelated)
+    }
+
+    /// A call of an implementation is a use of the abstract method. The receiver's class may inherit the
+    /// one from its base, and take the other from an interface.
+    fn implements(&self, method: Sym, env: &Env, declared: Sym) -> bool {
+        let (own, holder) = (&self.program[method], self.program.parent(declared));
+        let is_inherited = || match env.receiver() {
+            Some(Value::Instance(class, _))
+                if own.name == self.program[declared].name && self.family(method.file) != Family::Go =>
+            {
+                self.derives(*class, holder)
+                    && !self.derives(holder, self.holder(method))
+                    && (self.is_dynamic(method.file) || self.has_same_parameters(method, declared))
+            }
+            _ => false,
+        };
+        let is_abstract = self.program[declared].is(Flags::ABSTRACT) || self.program[holder].kind == DefKind::Interface;
+        is_abstract && (self.overrides(method, declared) || is_inherited())
     }
 
     /// Whether `variable` is the `a` of `const { a } = …`.
@@ -156,7 +172,8 @@ impl Resolver<'_> {
 
     /// Whether the receiver of a call that is bound to a base's method can be of the target's class.
     fn can_dispatch(&self, site: Site, env: &Env, target: &Target) -> bool {
-        let is_super = matches!(self.program[site].kind, ExprKind::Field { object, .. } if matches!(self.unit(site.file)[object].kind, ExprKind::Super));
+        let is_super =
+            matches!(self.program[site].kind, ExprKind::Field { object, .. } if self.is_super(site.file.site(object)));
         let class = self.holder(target.sym);
         !is_super
             && match env.receiver() {
@@ -196,7 +213,7 @@ impl Resolver<'_> {
         let receiver = match self.program[site].kind {
             _ if !self.program[class].kind.is_class() || self.program[target.sym].is(Flags::STATIC) => return false,
             ExprKind::Field { object, .. } | ExprKind::MethodRef { object, .. }
-                if !matches!(self.unit(site.file)[object].kind, ExprKind::Super) =>
+                if !self.is_super(site.file.site(object)) =>
             {
                 self.value(site.file.site(object))
             }

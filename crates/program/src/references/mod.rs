@@ -124,11 +124,12 @@ impl Resolver<'_> {
             let as_default = (definition.name == WHOLE_MODULE).then(|| ("default".into(), None));
             return as_default.into_iter().chain([(definition.name, None)]).collect();
         }
+        // The function of `a.b = function () {…}` is reached through `a`.
         let is_literal = definition.kind.is_callable() && definition.value.is_some();
         let is_in_module =
             self.family(sym.file) == Family::Script && definition.parent == DefId::MODULE && self.is_module(sym.file);
-        let is_local = definition.is(Flags::LOCAL) && !is_literal && definition.kind != DefKind::Parameter;
-        let mut leads = vec![(definition.name, (is_local || is_in_module).then_some(sym.file))];
+        let is_local = definition.is(Flags::LOCAL) && definition.kind != DefKind::Parameter;
+        let mut leads = vec![(definition.name, ((is_local || is_in_module) && !is_literal).then_some(sym.file))];
         // An `export` in front of a declaration does not repeat its name.
         let exports = unit.members(DefId::MODULE).into_iter().map(|(_, def)| def).filter(|def| {
             unit[*def].kind == DefKind::Export

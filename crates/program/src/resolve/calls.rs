@@ -45,6 +45,12 @@ impl Resolver<'_> {
                 let env = call
                     .filter(|_| self.is_open(&result))
                     .map_or(env.clone(), |call| self.call_env(function, env, call, None));
+                // Python's `def copy(self: T) -> T`.
+                let typed_receiver = self.program[function].shape().receiver.filter(|_| family == Family::Python);
+                let mut env = env;
+                if let (Some(receiver), Some(actual)) = (typed_receiver, env.receiver().cloned()) {
+                    self.unify(family, &self.declared_type(function.file.sym(receiver)), &actual, &mut env);
+                }
                 let receiver = Some(self.holder(function))
                     .filter(|it| self.program[*it].kind.is_class())
                     .map(|it| (THIS, Value::instance(it)));

@@ -45,6 +45,9 @@ impl Resolver<'_> {
 
     /// The declarations of `name` in the package of `file`. Its own hide the others.
     fn go_siblings(&self, file: FileId, name: Name) -> Vec<Sym> {
+        if self.program.is_library(file) {
+            return self.unit(file).members_named(DefId::MODULE, name).map(|def| file.sym(def)).collect();
+        }
         let package = self.unit(file).package;
         let mut found =
             self.go_declared(folder_of(&self.program[file].path), name, |other| self.unit(other).package == package);

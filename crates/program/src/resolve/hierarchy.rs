@@ -114,7 +114,7 @@ impl Resolver<'_> {
     }
 
     /// Whether `method` takes what `base` takes, once `base`'s class has its type arguments.
-    pub(super) fn has_same_parameters(&self, method: Sym, base: Sym) -> bool {
+    pub(crate) fn has_same_parameters(&self, method: Sym, base: Sym) -> bool {
         let (own, inherited) = (&self.program[method].shape().parameters, &self.program[base].shape().parameters);
         let env = || self.as_instance_of(&Value::instance(self.holder(method)), self.holder(base)).unwrap_or_default();
         own.len() == inherited.len()

@@ -2,6 +2,7 @@
 
 use throughline_syntax::{DefKind, ExprKind, Family, Flags, Name, Role};
 
+use super::hierarchy::is_same_type;
 use super::value::THIS;
 use super::{Env, Found, Resolver, Value, Want};
 use crate::model::{Site, Sym};
@@ -97,8 +98,7 @@ impl Resolver<'_> {
     }
 
     fn member_at(&self, site: Site, object: Site, name: Name, want: Want) -> Found {
-        let is_super = matches!(self.program[object].kind, ExprKind::Super);
-        if is_super && self.family(site.file) == Family::Python {
+        if self.is_super(object) && self.family(site.file) == Family::Python {
             return self.inherited_member(object, name, want);
         }
         if self.family(site.file) == Family::Java && matches!(name.as_str(), "this" | "super") {
@@ -125,7 +125,17 @@ impl Resolver<'_> {
     /// Python's `super().name`: the next class in the order of lookup that has it.
     fn inherited_member(&self, site: Site, name: Name, want: Want) -> Found {
         let Some(class) = self.class_around(site) else { return Found::Unknown };
-        self.member_in(Family::Python, &self.ancestry(class)[1..], &Value::instance(class), name, want)
+        let ancestry = self.ancestry(class);
+        let named = match self.program[site].kind {
+            ExprKind::Cast { .. } => ancestry.iter().position(|ancestor| is_same_type(ancestor, &self.value(site))),
+            _ => None,
+        };
+        self.member_in(Family::Python, &ancestry[named.unwrap_or(0) + 1..], &Value::instance(class), name, want)
+    }
+
+    pub(crate) fn is_super(&self, site: Site) -> bool {
+        let unit = self.unit(site.file);
+        matches!(unit[unit.without_casts(site.expr)].kind, ExprKind::Super)
     }
 
     pub(crate) fn class_around(&self, site: Site) -> Option<Sym> {

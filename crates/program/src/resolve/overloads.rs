@@ -53,7 +53,12 @@ impl Resolver<'_> {
         let values: Vec<_> = arguments.iter().map(|argument| self.argument_value(call.file.site(*argument))).collect();
         let mut candidates: Vec<_> =
             namesakes.into_iter().map(|(function, env)| self.candidate(family, function, env, &values)).collect();
-        candidates.retain(|candidate| !candidate.fits.contains(&Fit::No));
+        let is_unfit = |candidate: &Candidate| candidate.fits.contains(&Fit::No);
+        // The code compiles, so if nothing else can take the call, a type was misjudged.
+        if candidates.iter().all(|it| is_unfit(it) && !self.may_inherit_overloads(&it.env)) {
+            return Found::unsure(candidates.into_iter().map(|it| Found::Def(it.function, it.env)));
+        }
+        candidates.retain(|candidate| !is_unfit(candidate));
         if family != Family::Java {
             let best = candidates.into_iter().min_by_key(|it| it.fits.iter().filter(|fit| **fit == Fit::Maybe).count());
             return best.map_or(Found::Unknown, |it| Found::Def(it.function, it.env));
@@ -226,7 +231,19 @@ impl Resolver<'_> {
 
     fn class_fit(&self, class: Sym, parameter: &Value) -> Fit {
         let ancestry = self.ancestry(class);
-        let has_unseen_bases = ancestry.iter().any(|ancestor| !matches!(ancestor, Value::Instance(..)));
+        // A library's description lists only the supertypes that are described too.
+        let has_unseen_bases = ancestry.iter().any(|ancestor| match ancestor {
+            Value::Instance(it, _) => {
+                let is_open = self.program[*it].name != "Object"
+                    && !self.program[class].is(Flags::FINAL)
+                    && self.program[*it].kind == DefKind::Class;
+                self.program.is_library(it.file)
+                    && is_open
+                    && self.program[*it].name != "Enum"
+                    && matches!(parameter, Value::Foreign(..))
+            }
+            _ => true,
+        });
         match parameter {
             _ if ancestry.iter().any(|ancestor| is_same_type(ancestor, parameter)) => Fit::Subtype,
             Value::Instance(base, _) if !self.program.is_library(base.file) && !ancestry.contains(&Value::Unknown) => {

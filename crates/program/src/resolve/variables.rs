@@ -103,12 +103,18 @@ impl Resolver<'_> {
             || !self.is_dynamic(file)
             || !self.program[variable].kind.is_variable()
             || !is_straight
-            || self.declared_type(variable).is_known()
         {
             return None;
         }
         let earlier = &assignments[..assignments.partition_point(|it| it.at < site.expr)];
         let certain = earlier.iter().rposition(|it| site.expr < it.until);
+        // An assignment narrows a declared type, and in TypeScript only a union.
+        let declared = self.declared_type(variable);
+        if declared.is_known() {
+            let narrows = self.family(file) == Family::Python || matches!(declared, Value::Union(_));
+            let last = earlier.last().filter(|_| narrows && certain == Some(earlier.len() - 1))?;
+            return Some(self.value(file.site(last.value))).filter(|value| matches!(value, Value::Instance(..)));
+        }
         let initial = if certain.is_none() { self.initial_value(variable) } else { None };
         let assigned = earlier[certain.unwrap_or(0)..].iter().map(|it| self.value(file.site(it.value)));
         // A variable that is still empty here gets its value later in a loop.

@@ -138,8 +138,10 @@ impl Lowering<'_, Python> {
     fn invocation(&mut self, node: Node) -> ExprId {
         let function = node.field("function");
         if self.text(function) == "super" {
-            self.exprs(node.field("arguments").parts());
-            return self.push(ExprKind::Super, node.line());
+            let value = self.push(ExprKind::Super, node.line());
+            // `super(Class, self)` starts after the class that it names.
+            let ty = node.field("arguments").first().map(|class| self.ty(class));
+            return ty.map_or(value, |ty| self.push(ExprKind::Cast { value, ty }, node.line()));
         }
         let arguments = match node.field("arguments") {
             Some(generator) if generator.kind() == "generator_expression" => vec![generator],

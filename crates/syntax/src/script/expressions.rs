@@ -130,9 +130,11 @@ impl Lowering<'_, Script> {
 
     fn assignment(&mut self, node: Node) -> ExprId {
         let (left, right) = (node.field("left"), node.field("right"));
-        if left.is_some_and(|left| matches!(left.kind(), "object_pattern" | "array_pattern")) {
+        // The TypeScript grammar reads `using x = …` as an assignment.
+        let declares = node.has_token("using");
+        if declares || left.is_some_and(|left| matches!(left.kind(), "object_pattern" | "array_pattern")) {
             let value = self.expr(right);
-            self.give(left, value, Binder::Assignment);
+            self.give(left, value, if declares { Binder::Constant } else { Binder::Assignment });
             return self.nothing(node.line());
         }
         let value = match (left.field("property"), right) {

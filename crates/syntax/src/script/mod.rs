@@ -12,9 +12,13 @@ use throughline_core::Cancelled;
 use tree_sitter::Node;
 
 use crate::lower::{Grammar, Lowering, Source};
-use crate::{DefKind, ExprId, Role, Unit};
+use crate::{DefKind, ExprId, Name, Role, Unit};
 
-pub(crate) struct Script;
+#[derive(Default)]
+pub(crate) struct Script {
+    /// The variables of the module that hold its exports, as after `const api = module.exports`.
+    export_holders: Vec<Name>,
+}
 
 impl Grammar for Script {
     const HOISTS: bool = true;
@@ -42,7 +46,7 @@ impl Grammar for Script {
 
 fn lower(source: Source, grammar: tree_sitter::Language) -> Result<Unit, Cancelled> {
     let tree = source.tree(grammar, None)?;
-    let mut lowering = Lowering::new(source, Script);
+    let mut lowering = Lowering::new(source, Script::default());
     lowering.program(tree.root_node());
     Ok(lowering.finish())
 }

@@ -150,6 +150,10 @@ impl<'s> Lowering<'s, Script> {
         matches!(self.text(node), "exports" | "module.exports")
     }
 
+    fn holds_exports(&self, node: Option<Node>) -> bool {
+        self.owner == DefId::MODULE && self.grammar.export_holders.iter().any(|holder| *holder == self.text(node))
+    }
+
     /// None for an assignment that exports nothing.
     pub(super) fn common_export(&mut self, node: Node) -> Option<ExprId> {
         let (target, value) = (node.field("left"), node.field("right"));
@@ -157,7 +161,7 @@ impl<'s> Lowering<'s, Script> {
             "module.exports" => Some(self.export_value("=", value, node)),
             // Only `module.exports` changes what is exported.
             "exports" => Some(self.expr(value)),
-            _ if self.is_exports(target.field("object")) => {
+            _ if self.is_exports(target.field("object")) || self.holds_exports(target.field("object")) => {
                 let name =
                     target.field("property").or(target.field("index").filter(|index| index.kind() == "string"))?;
                 // Compilers set every export to `void 0` before they fill it in.
@@ -171,7 +175,9 @@ impl<'s> Lowering<'s, Script> {
     /// In `var app = module.exports = {}`, what is later added to `app` is exported too.
     pub(super) fn export_through(&mut self, variable: DefId) {
         let Some(value) = self.unit[variable].value else { return };
-        if let ExprKind::Name { binding: Some(export), .. } = self.unit[value].kind
+        if matches!(self.unit[value].kind, ExprKind::Module(path) if path.is_empty()) {
+            self.grammar.export_holders.push(self.unit[variable].name);
+        } else if let ExprKind::Name { binding: Some(export), .. } = self.unit[value].kind
             && self.unit[export].kind == DefKind::Export
         {
             self.def(variable).value = self.unit[export].value;

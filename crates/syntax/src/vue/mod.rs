@@ -12,7 +12,7 @@ use crate::{DefKind, Template, Unit};
 
 pub(crate) fn lower(source: Source) -> Result<Unit, Cancelled> {
     let tree = source.tree(tree_sitter_vue_next::LANGUAGE, None)?;
-    let mut lowering = Lowering::new(source, Script);
+    let mut lowering = Lowering::new(source, Script::default());
     let mut template = Template::default();
     let mut grammar: tree_sitter::Language = tree_sitter_javascript::LANGUAGE.into();
     // One stray tag can put the blocks after it inside an error, or inside the template.
