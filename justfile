@@ -31,6 +31,10 @@ bench CHECKOUT=".":
 bench-schema:
     cargo run --release --bin bench-schema
 
+# Measure the program model on generated trees of up to a million lines, or on CHECKOUT with a symbol's NAME
+bench-model *CHECKOUT_AND_NAME:
+    cargo run --release --bin bench-model -- {{ CHECKOUT_AND_NAME }}
+
 # Write the sample shop's database from its schema and seed
 shop-db:
     THROUGHLINE_UPDATE=1 cargo test its_database_is_its_schema_and_seed

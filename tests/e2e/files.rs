@@ -28,7 +28,8 @@ fn a_file_reads_and_searches_the_same_however_it_was_saved() {
             [("订单", 1, "// 查询订单"), ("^// ", 1, "// 查询订单"), ("count;$", 3, "int count;")]
         {
             let hits = code.items("search_code", json!({"pattern": pattern, "regex": true}));
-            assert_eq!(hits, [json!({"file": "A.java", "line": line, "text": text})], "{pattern} in {encoding}");
+            let found: Vec<_> = hits.iter().map(|hit| json!([hit["file"], hit["line"], hit["text"]])).collect();
+            assert_eq!(found, [json!(["A.java", line, text])], "{pattern} in {encoding}");
         }
     }
 }

@@ -33,3 +33,5 @@ mod shop;
 mod spec_faults;
 mod specs;
 mod sqlite;
+mod symbols;
+mod vue;

@@ -35,3 +35,9 @@ pub fn run(command: &mut Command) {
     let output = command.stdin(Stdio::null()).output().expect("the program starts");
     assert!(output.stderr.is_empty(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
 }
+
+/// A process's memory now (`VmRSS`) or at its peak (`VmHWM`). Linux only.
+pub fn memory_bytes(process: u32, measure: &str) -> Option<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    Some(status.split_once(&format!("{measure}:"))?.1.split_whitespace().next()?.parse::<f64>().ok()? * 1024.0)
+}

@@ -300,3 +300,27 @@ fn any_text_keeps_its_line_count() {
         }
     }
 }
+
+#[test]
+fn wrapped_values() {
+    check(
+        "auth.go",
+        &[
+            "var jwtSecret = []byte(\"«violet»\")",
+            "const apiSecret = ref<string>('«violet»')",
+            "const password = ref('')\nconst secret = read('secret.txt')",
+            "secret_key: SecretStr = SecretStr(\"«violet»\")",
+            "db_password: str = Field(default=\"«violet»\")",
+            "SECRET_KEY = (\n    \"«violet»\"\n)",
+            "SECRET_KEY = os.environ.get('KEY') or '«violet»'",
+            "SECRET_KEY = os.getenv('KEY', '«violet»')\npassword = os.getenv('OTHER')",
+            "export const secret: string = process.env.S || '«violet»'",
+            "public string Password { get; set; } = \"«violet»\";",
+            "password: {\n  type: String,\n  default: '«violet»'\n}",
+            "password: { required: true, message: 'Enter it' }",
+            "enum Key { SECRET(\"«a81Kd0s9Zq7Lm2Xw4»\"), PASSWORD(\"password\") }",
+            "jwt.sign({ id: user.id }, '«violet»', { expiresIn: '1h' })",
+            "jwt.verify(given, key, 'HS256')",
+        ],
+    );
+}

@@ -2,11 +2,11 @@
 //! the files that were not edited.
 
 use std::ops::Index;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use throughline_core::Note;
-use throughline_syntax::{DefId, Definition, Expr, ExprId, ExprKind, Family, Name, Unit};
+use throughline_syntax::{DefId, Definition, Expr, ExprId, ExprKind, Family, Name, Role, Unit};
 
 use crate::layout::Layout;
 use crate::library;
@@ -50,8 +50,9 @@ pub struct File {
     pub unit: Unit,
     /// Of the bytes that were parsed.
     pub digest: u64,
-    /// Every name that the file defines or mentions.
-    names: Box<[Name]>,
+    /// The expressions that mention a name, and the definitions that have one, each sorted by that name's hash.
+    mentions: Box<[ExprId]>,
+    definitions: Box<[DefId]>,
 }
 
 /// What a whole module is mentioned as, in `require('x')` or `import * as x`.
@@ -59,23 +60,56 @@ pub(crate) const WHOLE_MODULE: &str = "=";
 /// What a constructor is mentioned as, in `this(…)` or `super(…)`.
 pub(crate) const OTHER_CONSTRUCTOR: &str = "super()";
 
-/// The name that `expr` can be found under.
-pub(crate) fn mention(unit: &Unit, expr: &Expr) -> Option<Name> {
+/// The name that `expr` can be found under, which may be empty.
+fn mention(unit: &Unit, expr: ExprId) -> Name {
+    static SPECIAL: LazyLock<[Name; 3]> = LazyLock::new(|| [WHOLE_MODULE, OTHER_CONSTRUCTOR, ""].map(Name::from));
+    let (expr, is_script) = (&unit[expr], unit.language.family == Family::Script);
     match expr.kind {
-        ExprKind::Module(_) if unit.language.family == Family::Script => Some(WHOLE_MODULE.into()),
-        ExprKind::This | ExprKind::Super if expr.role == throughline_syntax::Role::Callee => {
-            Some(OTHER_CONSTRUCTOR.into())
-        }
-        ExprKind::Keyword { name, .. } if unit.language.family != Family::Script => Some(name),
-        _ => expr.name(),
+        ExprKind::Module(_) if is_script => SPECIAL[0],
+        ExprKind::This | ExprKind::Super if expr.role == Role::Callee => SPECIAL[1],
+        ExprKind::Keyword { name, .. } if !is_script => name,
+        ExprKind::Member(def) => unit[def].name,
+        _ => expr.name().unwrap_or(SPECIAL[2]),
     }
+}
+
+fn by_name<T: Copy + Ord>(items: impl Iterator<Item = T>, name_of: impl Fn(T) -> Name) -> Box<[T]> {
+    let named = items.map(|item| (name_of(item), item)).filter(|(name, _)| !name.is_empty());
+    let mut keyed: Vec<_> = named.map(|(name, item)| (name.precomputed_hash(), item)).collect();
+    keyed.sort_unstable();
+    keyed.into_iter().map(|(_, item)| item).collect()
+}
+
+fn named<T: Copy>(sorted: &[T], name: Name, name_of: impl Fn(T) -> Name + Copy) -> impl Iterator<Item = T> {
+    let hash = name.precomputed_hash();
+    let rest = &sorted[sorted.partition_point(|item| name_of(*item).precomputed_hash() < hash)..];
+    let alike = rest.iter().copied().take_while(move |item| name_of(*item).precomputed_hash() == hash);
+    alike.filter(move |item| name_of(*item) == name)
 }
 
 impl File {
     pub(crate) fn new(path: String, unit: Unit, digest: u64) -> Self {
-        let defined = unit.definitions().map(|(_, definition)| definition.name);
-        let names: HashSet<_> = unit.exprs().filter_map(|(_, expr)| mention(&unit, expr)).chain(defined).collect();
-        Self { path, digest, names: names.into_iter().filter(|name| !name.is_empty()).collect(), unit }
+        let mentions = by_name(unit.exprs().map(|(expr, _)| expr), |expr| mention(&unit, expr));
+        let definitions = by_name(unit.definitions().map(|(def, _)| def), |def| unit[def].name);
+        Self { path, unit, digest, mentions, definitions }
+    }
+
+    /// In source order.
+    pub(crate) fn mentions(&self, name: Name) -> impl Iterator<Item = ExprId> {
+        named(&self.mentions, name, |expr| mention(&self.unit, expr))
+    }
+
+    pub(crate) fn defined_as(&self, name: Name) -> impl Iterator<Item = DefId> {
+        named(&self.definitions, name, |def| self.unit[def].name)
+    }
+
+    /// A name may come more than once.
+    fn names(&self) -> impl Iterator<Item = Name> {
+        let mut last = None;
+        let mentioned = self.mentions.iter().map(|expr| mention(&self.unit, *expr));
+        mentioned
+            .chain(self.definitions.iter().map(|def| self.unit[*def].name))
+            .filter(move |name| last.replace(*name) != Some(*name))
     }
 }
 
@@ -83,6 +117,7 @@ pub struct Program {
     /// The project's files, then the descriptions of libraries.
     files: Vec<Arc<File>>,
     own_count: usize,
+    by_path: HashMap<Box<str>, FileId>,
     by_name: HashMap<Name, Vec<FileId>>,
     pub(crate) layout: Layout,
     pub(crate) properties: Properties,
@@ -93,14 +128,18 @@ pub struct Program {
 impl Program {
     /// `files` and `configs` are in the order of their paths.
     pub(crate) fn new(mut files: Vec<Arc<File>>, configs: &[(&str, &str)], mut notes: Vec<Note>, version: u64) -> Self {
-        let mut by_name: HashMap<_, Vec<_>> = HashMap::default();
+        let by_path = (0..).zip(&files).map(|(index, file)| (file.path.as_str().into(), FileId(index))).collect();
+        let mut by_name: HashMap<_, Vec<FileId>> = HashMap::default();
         for (index, file) in (0..).zip(&files) {
-            file.names.iter().for_each(|name| by_name.entry(*name).or_default().push(FileId(index)));
+            for name in file.names() {
+                let files = by_name.entry(name).or_default();
+                files.extend(Some(FileId(index)).filter(|file| files.last() != Some(file)));
+            }
         }
         let layout = Layout::new(&files, configs, &mut notes);
         let own_count = files.len();
         files.extend(library::files().iter().cloned());
-        Self { files, own_count, by_name, layout, properties: Properties::new(configs), notes, version }
+        Self { files, own_count, by_path, by_name, layout, properties: Properties::new(configs), notes, version }
     }
 
     /// The project's own files.
@@ -109,8 +148,7 @@ impl Program {
     }
 
     pub fn file_at(&self, path: &str) -> Option<FileId> {
-        let found = self.files[..self.own_count].binary_search_by(|file| file.path.as_str().cmp(path));
-        found.ok().map(|index| FileId(index as u32))
+        self.by_path.get(path).copied()
     }
 
     pub fn unit(&self, file: FileId) -> &Unit {
@@ -138,12 +176,12 @@ impl Program {
 
     /// Every expression that mentions `name`, in the order of the files.
     pub fn mentions(&self, name: Name) -> impl Iterator<Item = Site> {
-        self.files_naming(name).iter().flat_map(move |&file| {
-            let unit = self.unit(file);
-            unit.exprs()
-                .filter(move |(_, expr)| mention(unit, expr) == Some(name))
-                .map(move |(expr, _)| file.site(expr))
-        })
+        self.files_naming(name).iter().flat_map(move |&file| self[file].mentions(name).map(move |expr| file.site(expr)))
+    }
+
+    /// Every definition of `name`, imports and locals included.
+    pub fn defined_as(&self, name: Name) -> impl Iterator<Item = Sym> {
+        self.files_naming(name).iter().flat_map(move |&file| self[file].defined_as(name).map(move |def| file.sym(def)))
     }
 
     pub fn parent(&self, sym: Sym) -> Sym {

@@ -92,7 +92,12 @@ fn omitted_folder<'f>(file: &'f Listed, manifests: &HashSet<String>) -> Option<(
 
 /// Whether a script is the output of a compiler, bundler or minifier.
 pub(crate) fn is_bundled(path: &str, text: &str) -> bool {
-    let is_minified = || text.len() > 4 * MINIFIED_LINE && text.len() / text.lines().count().max(1) > MINIFIED_LINE;
+    // Long lines of data alone have few statements.
+    let is_minified = || {
+        text.len() > 4 * MINIFIED_LINE
+            && text.len() / text.lines().count().max(1) > MINIFIED_LINE
+            && text.matches([';', '{']).count() > text.len() / 200
+    };
     let has_source_map =
         || text.trim_end().lines().next_back().is_some_and(|last| last.starts_with("//# sourceMappingURL="));
     let is_plain_script = [".js", ".mjs", ".cjs"].iter().any(|extension| path.ends_with(extension));

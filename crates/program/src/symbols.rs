@@ -3,7 +3,7 @@
 use throughline_core::files::file_name;
 use throughline_syntax::{DefKind, Flags, Name};
 
-use crate::model::{FileId, Program, Sym, mention};
+use crate::model::{FileId, Program, Sym};
 use crate::resolve::{Found, Resolver, Value};
 
 /// A bare name, or one with what holds it in front: `Type.member`, `package.Type`, `module.function`.
@@ -36,13 +36,6 @@ impl Query {
 }
 
 impl Program {
-    /// Every definition of `name`, imports and locals included.
-    pub fn defined_as(&self, name: Name) -> impl Iterator<Item = Sym> {
-        self.files_naming(name).iter().flat_map(move |&file| {
-            self.unit(file).definitions().filter(move |(_, it)| it.name == name).map(move |(def, _)| file.sym(def))
-        })
-    }
-
     /// The name of each symbol, for suggesting one. An object's keys are left out, as one may be a secret.
     pub fn symbol_names(&self, within: Option<FileId>) -> impl Iterator<Item = &str> {
         let files = self.files().filter(move |(id, _)| within.is_none_or(|only| only == *id));
@@ -118,9 +111,7 @@ impl Resolver<'_> {
             }
         }
         let (unit, mut used) = (self.unit(file), Vec::new());
-        for (expr, _) in
-            unit.exprs().filter(|(_, it)| mention(unit, it) == Some(name) && line.is_none_or(|line| it.line == line))
-        {
+        for expr in self.program[file].mentions(name).filter(|expr| line.is_none_or(|line| unit[*expr].line == line)) {
             let found = self.binding(file.site(expr));
             let aliased = found.sym().filter(|sym| self.is_only_an_alias(*sym)).and_then(|sym| self.sole_value(sym));
             gather(&aliased.map_or(found, |value| self.binding(value)), &mut used);

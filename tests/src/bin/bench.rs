@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::{Value, json};
-use throughline_tests::timing::{medians, run};
+use throughline_tests::timing::{medians, memory_bytes, run};
 use throughline_tests::{Client, SERVERS, server_command, workspace};
 
 const BLAMED_FILES: usize = 10;
@@ -81,7 +81,7 @@ fn start_up(root: &Path) {
         let [theirs, ours] = medians([&mut || run(Command::new("node").args(["-e", ""])), &mut || drop(start())]);
         let mut idle = start();
         idle.tools();
-        let memory = resident_bytes(idle.process_id())
+        let memory = memory_bytes(idle.process_id(), "VmRSS")
             .map_or("not measured".into(), |bytes| format!("{:.2}× ({:.1} MB)", bytes / node_bytes, bytes / 1e6));
         println!("| {server} | {:.2}× ({:.1} ms) | {memory} |", ours / theirs, ours * 1000.0);
     }
@@ -98,12 +98,6 @@ fn most_changed_files(root: &Path) -> Vec<String> {
     let mut files: Vec<_> = changes.into_iter().filter(|(file, _)| root.join(file).is_file()).collect();
     files.sort_by_key(|(_, changes)| std::cmp::Reverse(*changes));
     files.into_iter().take(BLAMED_FILES).map(|(file, _)| file.to_owned()).collect()
-}
-
-/// Linux only.
-fn resident_bytes(process: u32) -> Option<f64> {
-    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    Some(status.split_once("VmRSS:")?.1.split_whitespace().next()?.parse::<f64>().ok()? * 1024.0)
 }
 
 fn is_installed(program: &str) -> bool {

@@ -39,7 +39,7 @@ impl Use {
 
     /// Whether the code around it can come to run the definition.
     fn runs(self) -> bool {
-        matches!(self, Self::Direct(Usage::Call | Usage::Reference | Usage::Write | Usage::Render))
+        matches!(self, Self::Direct(Usage::Call | Usage::Reference | Usage::Write | Usage::Render | Usage::String))
     }
 }
 

@@ -1,6 +1,7 @@
 //! From a tool's arguments to a file and to definitions, or to an error that says what to pass.
 
 use anyhow::{Result, bail, ensure};
+use throughline_core::files::file_name;
 use throughline_core::text::printable;
 use throughline_core::wording::{did_you_mean, first_few};
 use throughline_core::{Cancel, Note, Root};
@@ -32,6 +33,14 @@ pub fn error_note(path: &str, unit: &Unit) -> Option<Note> {
     let message =
         || format!("syntax that could not be read, at line {}; code there may be missed", first_few(&lines, 3));
     (!lines.is_empty()).then(|| Note::about(path, "syntax_error", message()))
+}
+
+/// Names the Vue files that `matter`, of those whose templates could not be read.
+pub fn template_note(program: &Program, matters: impl Fn(FileId) -> bool) -> Option<Note> {
+    let is_unread = |unit: &Unit| unit.template.as_ref().is_some_and(|template| template.unread_language.is_some());
+    let unread = program.files().filter(|(id, file)| is_unread(&file.unit) && matters(*id));
+    let paths: Vec<_> = unread.map(|(_, file)| &file.path).collect();
+    Note::naming("template_language", "their templates are not HTML, so what those use is not seen", &paths)
 }
 
 /// Such as `method OrderService.cancel at src/OrderService.java:40`.
@@ -68,12 +77,20 @@ pub fn definitions(resolver: &Resolver, name: &str, file: Option<FileId>) -> Res
     }
     let place = file.map_or("the project's source files".into(), |file| format!("`{}`", program[file].path));
     match resolver.symbols(&Query::new(&query.name), None).as_slice() {
+        [] if let Some((_, component)) = program.files().find(|(_, file)| is_component_file(&file.path, name)) => {
+            bail!("`{name}` is the Vue component `{}`. Use get_vue_component or get_vue_dependencies", component.path)
+        }
         [] => bail!(
-            "no definition of `{name}` in {place}.{} For a name from a library, a string or XML, use search_code",
-            did_you_mean(&query.name, program.symbol_names(file))
+            "no definition of `{name}` in {place}.{} For a name from a library, a string or XML, use search_code{}",
+            did_you_mean(&query.name, program.symbol_names(file)),
+            program.notes().iter().map(|note| format!("\nNote: {}", note.message)).collect::<String>()
         ),
         others => bail!("no definition of `{name}` in {place}. Of that name there are:{}", candidates(program, others)),
     }
+}
+
+fn is_component_file(path: &str, name: &str) -> bool {
+    path.strip_suffix(".vue").is_some_and(|rest| file_name(rest.trim_end_matches("/index")) == name)
 }
 
 /// The one definition that the arguments pick. `line` may be in the definition, or on a use of it.

@@ -41,7 +41,7 @@ pub struct Reference {
     file: String,
     /// The line of the name, even in a chain of calls that starts earlier.
     line: u32,
-    /// call, reference (read, or passed as a value), write, override, render (JSX), extends, annotation, type, export or import.
+    /// call, reference (read, or passed as a value), write, override, render (JSX), extends, annotation, type, string (it spells the name), export or import.
     kind: &'static str,
     /// The function, field or class that the reference is in.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -86,7 +86,7 @@ impl Tool for FindReferences {
     const NAME: &str = "find_references";
     const DESCRIPTION: &str = "What breaks if this changes: the true callers and other uses of one function, method, class or field, \
         through imports, receiver types, interfaces and overloads. Returns each use with its line and enclosing function. Uses that \
-        match by name only come last, marked unresolved. For names in strings, XML or config, use search_code.";
+        match by name only come last, marked unresolved. For names in XML or config, use search_code.";
     const NARROW: &str = "lower `depth`";
 
     type Args = Args;
@@ -122,6 +122,7 @@ impl Tool for FindReferences {
             "have syntax that could not be read, so uses in them may be missed",
             &broken,
         ));
+        call.notes(symbols::template_note(&program, |file| file == definition.file));
         drop(resolver);
         Ok(References { root, program, definition, overridden, nodes })
     }
@@ -150,8 +151,9 @@ impl References {
         }
         let deeper = resolved().filter(|node| node.depth > 1).count();
         counts.extend((deeper > 0).then(|| format!("{deeper} further up, indented")));
-        counts.extend((self.unresolved() > 0).then(|| format!("{} unresolved", self.unresolved())));
-        let _ = writeln!(out, "{}.", counts.join(", "));
+        let unresolved =
+            if self.unresolved() > 0 { format!("; {} unresolved", self.unresolved()) } else { String::new() };
+        let _ = writeln!(out, "{}{unresolved}.", counts.join(", "));
         if self.nodes.is_empty() {
             *out += "A framework, reflection or another project may still use it.\n";
         }

@@ -81,15 +81,7 @@ impl Tool for GetVueDependencies {
         call.cancel.check()?;
 
         call.notes(error_note(path, unit));
-        let unread = program
-            .files()
-            .filter(|(_, it)| it.unit.template.as_ref().is_some_and(|template| template.unread_language.is_some()));
-        let unread: Vec<_> = unread.map(|(_, file)| &file.path).collect();
-        call.notes(Note::naming(
-            "template_language",
-            "their templates are not HTML, so their tags are not seen",
-            &unread,
-        ));
+        call.notes(symbols::template_note(&program, |other| other == file || unit.template.is_some()));
         let outside_tags = resolver.outside_tags(file);
         let mut room =
             call.room().saturating_sub(path.len() + outside_tags.iter().map(|tag| tag.len() + 3).sum::<usize>());

@@ -7,6 +7,7 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use super::literals::{Literal, open_quote, opening_literal};
 use super::names::{STEMS, Secrecy, secrecy};
 use super::values::{looks_random, secret_part};
+use super::wrappers::unwrapped;
 use super::{Spans, Syntax, among, first_line, pairs, span_of};
 
 /// How far along a line the context of a name reaches. It bounds the work on minified files.
@@ -15,10 +16,6 @@ const REACH: usize = 300;
 /// Calls whose first argument names the second.
 const SETTERS: &str = "put putifabsent set setproperty setdefault setitem setenv setstring setheader setattribute add addheader \
     addproperty append define env getenv get getproperty getordefault fetch config header param of default";
-
-/// Calls whose argument is a password before it is hashed.
-const HASHES: &str =
-    "password md5 md5hex sha1 sha2 sha256 crypt encode hash hashpw hashsync make_password password_hash";
 
 /// Calls whose argument is what the receiver is compared with.
 const COMPARISONS: [&str; 3] = [".equals(", ".equalsIgnoreCase(", ".Equals("];
@@ -98,6 +95,11 @@ impl<'a> Site<'a> {
             None if self.syntax == Syntax::Prose => self.after.trim_start_matches('*'),
             None => self.after,
         };
+        // A C# property's value comes after its accessors.
+        let rest = [" { get; set; }", " { get; init; }", " { get; }"]
+            .iter()
+            .find_map(|it| rest.strip_prefix(it))
+            .unwrap_or(rest);
         let spaced = rest.trim_start_matches([' ', '\t']);
         let operators =
             ["===", "!==", "==", "!=", ":=", "?=", "=>", "||=", "||", "??", "?:", "or ", "=", "：", ":", ","];
@@ -135,6 +137,8 @@ impl<'a> Site<'a> {
             Some(receiver) => receiver,
             None if method.starts_with("set") || method.starts_with("Set") || method.starts_with("with") => method,
             None if method.len() < self.name.len() && is_builder_method(method) => method,
+            // An enum's constant, where the value is no mere label.
+            None if !method.contains(char::is_lowercase) && looks_random(literal.content, 8) => method,
             None => return,
         };
         if secrecy(name) == Secrecy::Certain || looks_random(literal.content, 8) {
@@ -170,7 +174,7 @@ impl<'a> Site<'a> {
         let is_config = self.syntax.is_config();
         // In code a long value often starts on the next line. In YAML that line is a nested key.
         let value = if is_config { value.trim_start_matches([' ', '\t']) } else { value.trim_start() };
-        let Some(mut literal) = opening_literal(inside_hash_call(value), is_config) else { return };
+        let Some(mut literal) = opening_literal(unwrapped(value), is_config) else { return };
         if self.is_gap_between_strings(&literal) || self.syntax == Syntax::Sql && literal.quote != b'\'' {
             return;
         }
@@ -283,14 +287,6 @@ impl<'a> Site<'a> {
 fn is_builder_method(method: &str) -> bool {
     let words = super::names::words(method);
     words.len() == 1 || words.len() == 2 && among(&words[0], "client app api access secret private signing auth")
-}
-
-/// What follows the bracket in `md5("x")` or `encoder.encode("x")`; any other value as it is.
-fn inside_hash_call(value: &str) -> &str {
-    let length = value.bytes().take(REACH).take_while(|byte| byte.is_ascii_alphanumeric() || b"_.".contains(byte));
-    let (callee, rest) = value.split_at(length.count());
-    let hashes = || among(callee.rsplit('.').next().unwrap_or(callee), HASHES);
-    rest.strip_prefix('(').filter(|_| hashes()).unwrap_or(value)
 }
 
 /// What follows the `=` in ` string = "x"`, `[] = "x"` or `: &'static str = "x"`.

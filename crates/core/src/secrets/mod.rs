@@ -12,6 +12,7 @@ mod shapes;
 mod sql_rows;
 mod syntax;
 mod values;
+mod wrappers;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -141,6 +142,7 @@ fn find_all(text: &str, syntax: Syntax) -> Spans {
     shapes::find(text, &mut spans);
     private_keys::find(text, &mut spans);
     assignments::find(text, syntax, &mut spans);
+    wrappers::find_signing_keys(text, &mut spans);
     pairs::find_by_layout(text, syntax, &mut spans);
     if syntax == Syntax::Sql {
         sql_rows::find(text, &mut spans);

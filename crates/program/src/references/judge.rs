@@ -3,9 +3,8 @@
 
 use throughline_syntax::{DefKind, ExprKind, Family, Flags, Role};
 
-use crate::layout::is_standard_module;
 use crate::model::{Site, Sym};
-use crate::resolve::{Env, Found, Resolver, Value, Want, last_word};
+use crate::resolve::{Env, Found, Resolver, Value, Want};
 
 pub(super) struct Target {
     pub sym: Sym,
@@ -51,9 +50,10 @@ impl Target {
 
 impl Resolver<'_> {
     pub(super) fn judge(&self, site: Site, target: &Target) -> Verdict {
-        if self.family(site.file) == Family::Outline {
-            let is_same_language = self.unit(site.file).language.name == self.unit(target.sym.file).language.name;
-            return if is_same_language { Verdict::Possible } else { Verdict::Unrelated };
+        let [here, there] = [site.file, target.sym.file].map(|file| self.unit(file).language);
+        if here.family == Family::Outline || here.family != there.family {
+            let share_a_machine = matches!((here.name, there.name), ("Java", "Kotlin") | ("Kotlin", "Java"));
+            return if here.name == there.name || share_a_machine { Verdict::Possible } else { Verdict::Unrelated };
         }
         if self.is_definition_of(site, target.sym) {
             return Verdict::Unrelated;
@@ -86,6 +86,7 @@ impl Resolver<'_> {
             Found::Other(_) if self.could_name(link, target) && self.could_reach_through_library(link, target) => {
                 Verdict::Possible
             }
+            Found::Other(Value::Library(path)) if self.could_be_imported_as(path, target.sym) => Verdict::Possible,
             Found::Unknown | Found::Other(_) => Verdict::Unrelated,
         }
     }
@@ -106,7 +107,20 @@ impl Resolver<'_> {
         {
             return Verdict::Resolved(Some(sym));
         }
+        if self.could_stand_in(target.sym, sym) {
+            return Verdict::Possible;
+        }
         let is_used = matches!(role, Role::Callee | Role::Constructed | Role::Markup);
+        if self.wraps(sym, target) {
+            let held = matches!(self.value(link), Value::Function(held, _) if target.forms.contains(&held));
+            return if !is_used {
+                Verdict::PassesOn
+            } else if held {
+                Verdict::Resolved(None)
+            } else {
+                Verdict::Possible
+            };
+        }
         if !definition.kind.is_variable()
             || self.family(sym.file) == Family::Java
             || !is_used && definition.kind != DefKind::Property && !self.is_taken_apart(sym)
@@ -163,6 +177,10 @@ impl Resolver<'_> {
                 found => self.judge_found(site, site, &found, target),
             },
             None if !self.derives(built, class) => Verdict::Unrelated,
+            // A Java subclass runs the constructor that takes nothing, unless it says otherwise.
+            None if expr.role == Role::Supertype && !self.is_dynamic(site.file) && self.takes(target.sym, 0) => {
+                Verdict::Possible
+            }
             None if expr.role == Role::Supertype && self.is_dynamic(site.file) => {
                 Verdict::Inherits(site.file.sym(expr.owner))
             }
@@ -182,59 +200,5 @@ impl Resolver<'_> {
                 }
                 _ => true,
             }
-    }
-
-    /// Whether the form of a mention fits the target, whatever its receiver is.
-    fn could_name(&self, site: Site, target: &Target) -> bool {
-        let (unit, expr) = (self.unit(site.file), &self.program[site]);
-        let is_bare = matches!(expr.kind, ExprKind::Name { .. });
-        let is_in_template = || unit.ancestors(expr.owner).any(|def| unit[def].kind == DefKind::Template);
-        target.forms.iter().chain(&target.class).any(|sym| {
-            let definition = &self.program[*sym];
-            let is_member = matches!(definition.kind, DefKind::Method | DefKind::Field | DefKind::Property);
-            match (self.family(site.file), self.want(site)) {
-                _ if matches!(expr.kind, ExprKind::Keyword { .. }) && definition.kind != DefKind::Field => false,
-                (Family::Java, _) if expr.name() != Some(definition.name) => false,
-                (Family::Java, Want::Call(call)) => {
-                    definition.kind == DefKind::Method
-                        && (call == site || self.takes(*sym, unit.arguments(call.expr).len()))
-                }
-                (Family::Java, _) => !definition.kind.is_callable(),
-                (Family::Go, _) => is_member != is_bare && expr.name() == Some(definition.name),
-                (_, Want::Type) => definition.kind.is_type(),
-                _ => !(is_member && is_bare) || is_in_template(),
-            }
-        })
-    }
-
-    /// A library's type can stand for one of the project's: a base class or an interface of it, or a proxy.
-    fn could_reach_through_library(&self, site: Site, target: &Target) -> bool {
-        let class = self.holder(target.sym);
-        let receiver = match self.program[site].kind {
-            _ if !self.program[class].kind.is_class() || self.program[target.sym].is(Flags::STATIC) => return false,
-            ExprKind::Field { object, .. } | ExprKind::MethodRef { object, .. }
-                if !self.is_super(site.file.site(object)) =>
-            {
-                self.value(site.file.site(object))
-            }
-            _ => return false,
-        };
-        receiver.alternatives().iter().any(|receiver| match receiver {
-            Value::Instance(seen, _) => {
-                self.program[*seen].name != "Object" && *seen != class && self.derives(class, *seen)
-            }
-            Value::Foreign(name, _) => self
-                .ancestry(class)
-                .iter()
-                .any(|base| matches!(base, Value::Foreign(it, _) if last_word(it) == last_word(name))),
-            // Such as Flask's `current_user`.
-            Value::Library(name) => {
-                self.family(site.file) == Family::Python
-                    && name.contains('.')
-                    && last_word(name).starts_with(char::is_lowercase)
-                    && !is_standard_module(name)
-            }
-            _ => false,
-        })
     }
 }

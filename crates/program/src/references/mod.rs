@@ -1,15 +1,17 @@
 //! Finding the uses of a definition: every mention of its name is judged, and so are the mentions
 //! of each other name that it is passed on under.
 
+mod doubts;
 mod judge;
+mod strings;
 
 use foldhash::HashSet;
 use throughline_syntax::{DefId, DefKind, ExprKind, Family, Flags, Name, Role};
 
 use judge::{Target, Verdict};
 
-use crate::model::{FileId, OTHER_CONSTRUCTOR, Site, Sym, WHOLE_MODULE, mention};
-use crate::resolve::Resolver;
+use crate::model::{FileId, OTHER_CONSTRUCTOR, Site, Sym, WHOLE_MODULE};
+use crate::resolve::{Resolver, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Reference {
@@ -31,6 +33,8 @@ pub enum Usage {
     Extends,
     Annotation,
     Type,
+    /// A string that spells the name, as a store's action or an annotation's expression does.
+    String,
     Export,
     Import,
 }
@@ -45,6 +49,7 @@ impl Usage {
             Self::Extends => "extends",
             Self::Annotation => "annotation",
             Self::Type => "type",
+            Self::String => "string",
             Self::Export => "export",
             Self::Import => "import",
         }
@@ -57,6 +62,14 @@ type Lead = (Name, Option<FileId>);
 impl Resolver<'_> {
     /// In the order of the files and their lines.
     pub fn references(&self, definition: Sym) -> Vec<Reference> {
+        let mut references = self.references_in_code(definition);
+        let strings = self.strings_naming(definition).into_iter();
+        references.extend(strings.map(|site| Reference { site, usage: Usage::String, is_resolved: false, via: None }));
+        references.sort_by_key(|it| (it.site.file, self.program[it.site].line, it.site.expr));
+        references
+    }
+
+    pub(crate) fn references_in_code(&self, definition: Sym) -> Vec<Reference> {
         let target = Target::new(self, definition);
         let mut leads = self.first_leads(&target);
         let (mut followed, mut judged, mut references) = (HashSet::default(), HashSet::default(), Vec::new());
@@ -65,17 +78,12 @@ impl Resolver<'_> {
                 continue;
             }
             for site in self.mentions_in(name, within) {
-                if self.family(site.file) != self.family(definition.file)
-                    || self.cancel.is_cancelled()
-                    || !judged.insert(site)
-                {
+                if self.cancel.is_cancelled() || !judged.insert(site) {
                     continue;
                 }
                 let (is_resolved, via) = match self.judge(site, &target) {
                     Verdict::Resolved(via) => (true, via),
-                    Verdict::Possible if name != "default" && name != WHOLE_MODULE && name != OTHER_CONSTRUCTOR => {
-                        (false, None)
-                    }
+                    Verdict::Possible if self.is_worth_a_doubt(site, name, definition) => (false, None),
                     Verdict::Inherits(class) => {
                         leads.push((self.program[class].name, None));
                         continue;
@@ -92,14 +100,18 @@ impl Resolver<'_> {
                 references.push(Reference { site, usage: self.usage(site), is_resolved, via });
             }
         }
-        references.sort_by_key(|it| (it.site.file, self.program[it.site].line, it.site.expr));
         references
+    }
+
+    /// Of the names that a definition is passed on under, most say nothing about an unknown mention.
+    fn is_worth_a_doubt(&self, site: Site, name: Name, definition: Sym) -> bool {
+        let is_passing_on = self.program[site].role == Role::Write && name != self.program[definition].name;
+        !is_passing_on && !["default", "new", "cls", WHOLE_MODULE, OTHER_CONSTRUCTOR].contains(&name.as_str())
     }
 
     fn mentions_in(&self, name: Name, within: Option<FileId>) -> Vec<Site> {
         let Some(file) = within else { return self.program.mentions(name).collect() };
-        let unit = self.unit(file);
-        unit.exprs().filter(|(_, expr)| mention(unit, expr) == Some(name)).map(|(expr, _)| file.site(expr)).collect()
+        self.program[file].mentions(name).map(|expr| file.site(expr)).collect()
     }
 
     fn first_leads(&self, target: &Target) -> Vec<Lead> {
@@ -112,7 +124,11 @@ impl Resolver<'_> {
             }
         }
         if self.program[target.sym].kind == DefKind::Constructor {
-            leads.extend([(OTHER_CONSTRUCTOR.into(), None), ("cls".into(), Some(target.sym.file))]);
+            leads.extend([
+                (OTHER_CONSTRUCTOR.into(), None),
+                ("new".into(), None),
+                ("cls".into(), Some(target.sym.file)),
+            ]);
         }
         leads
     }
@@ -150,6 +166,14 @@ impl Resolver<'_> {
                 ExprKind::Cast { .. } | ExprKind::Conditional { .. } | ExprKind::Await(_) => parent,
                 ExprKind::Binary { operator, .. } if matches!(operator.as_str(), "||" | "??") => parent,
                 ExprKind::Field { name, .. } if name == "bind" => unit.call_of(parent).unwrap_or(parent),
+                // What a wrapper such as `memo(Card)` gives may stand for its argument.
+                ExprKind::Call { callee, .. }
+                    if callee != whole
+                        && self.family(file) == Family::Script
+                        && matches!(self.value(site), Value::Function(..) | Value::Class(_)) =>
+                {
+                    parent
+                }
                 ExprKind::Assign { target, value } if value == whole => {
                     let within = matches!(unit[target].kind, ExprKind::Name { .. }).then_some(file);
                     return unit[target].name().map(|name| (name, within)).into_iter().collect();
@@ -174,7 +198,15 @@ impl Resolver<'_> {
                 && self.binding(site).sym().is_some_and(|it| self.program[it].kind.is_type())
         };
         match expr.role {
-            _ if matches!(expr.kind, ExprKind::Keyword { .. }) => Usage::Write,
+            _ if matches!(expr.kind, ExprKind::Member(_)) => Usage::Write,
+            _ if matches!(expr.kind, ExprKind::Keyword { .. }) => {
+                let is_query = expr
+                    .parent
+                    .and_then(|call| unit[unit.head(call)].name())
+                    .is_some_and(|it| it.starts_with("filter") || it == "get" || it == "exclude");
+                let is_constant = self.binding(site).sym().is_some_and(|it| self.program[it].kind == DefKind::Constant);
+                if is_query || is_constant { Usage::Reference } else { Usage::Write }
+            }
             Role::Callee | Role::Constructed if is_conversion() => Usage::Type,
             Role::Callee | Role::Constructed => Usage::Call,
             Role::Value

@@ -45,7 +45,7 @@ impl Resolver<'_> {
         let owner = site.file.sym(self.program[site].owner);
         let definition = &self.program[owner];
         match definition.kind {
-            DefKind::Property => self.expected_member(owner),
+            DefKind::Property => self.value_of(&self.expected_member(owner)),
             kind if kind.is_variable() => self.declared_type(owner),
             _ if !definition.shape().returns.contains(&site.expr) => Value::Unknown,
             _ if definition.ty.is_some() => self.awaited(&self.declared_type(owner)),
@@ -54,10 +54,10 @@ impl Resolver<'_> {
     }
 
     /// For a member of an object literal.
-    fn expected_member(&self, member: Sym) -> Value {
-        let Some(object) = self.program[self.program.parent(member)].value else { return Value::Unknown };
+    pub(super) fn expected_member(&self, member: Sym) -> Found {
+        let Some(object) = self.program[self.program.parent(member)].value else { return Found::Unknown };
         let whole = self.deeper(|| self.expected(member.file.site(object)));
-        self.value_of(&self.member(Family::Script, &whole, self.program[member].name, Want::Value))
+        self.member(Family::Script, &whole, self.program[member].name, Want::Value)
     }
 
     fn expected_argument(&self, call: Site, argument: Site) -> Value {
@@ -102,7 +102,9 @@ impl Resolver<'_> {
         let expected = match (definition.shape().conforms_to, definition.value) {
             (Some(declared), _) => self.type_at(file.site(declared)),
             (_, Some(expr)) => self.deeper(|| self.expected(file.site(expr))),
-            _ if self.program[self.program.parent(function)].kind == DefKind::Object => self.expected_member(function),
+            _ if self.program[self.program.parent(function)].kind == DefKind::Object => {
+                self.value_of(&self.expected_member(function))
+            }
             _ => return None,
         };
         let mut signatures: Vec<_> =

@@ -71,7 +71,7 @@ impl Resolver<'_> {
                 Value::Instance(*class, within(inner).with(env.0.iter().filter(|(it, _)| *it != THIS).cloned()))
             }
             Value::Instance(class, inner) if inner.0.is_empty() => {
-                let own = self.program[*class].shape().type_parameters.iter().map(|def| class.file.sym(*def));
+                let own = self.type_parameters(*class).into_iter();
                 Value::Instance(*class, Env(own.filter_map(|it| Some((it, env.get(it)?.clone()))).collect()))
             }
             Value::Instance(class, inner) => Value::Instance(*class, within(inner)),

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use throughline_syntax::{DefKind, Family, Flags, Name};
 
+use super::value::THIS;
 use super::{Env, Found, Resolver, Value, Want};
 use crate::model::Sym;
 
@@ -120,10 +121,17 @@ impl Resolver<'_> {
         own.len() == inherited.len()
             && own.iter().zip(inherited).all(|(own, inherited)| {
                 let inherited = self.substitute(&self.declared_type(base.file.sym(*inherited)), &env());
-                is_same_type(&self.declared_type(method.file.sym(*own)), &inherited)
-                    || inherited.contains(&|part| matches!(part, Value::Parameter(_)))
-                        && !matches!(inherited, Value::Instance(..))
-                    || !inherited.is_known()
+                let own = self.declared_type(method.file.sym(*own));
+                let is_open = |ty: &Value| ty.contains(&|part| matches!(part, Value::Parameter(_)));
+                // A method's own type parameter is matched only by another, or by its bound.
+                let is_of_method = |parameter: Sym| parameter != THIS && self.program.parent(parameter) == base;
+                match &inherited {
+                    Value::Parameter(open) if is_of_method(*open) && self.family(base.file) == Family::Java => {
+                        is_open(&own) || is_same_type(&own, &self.bound(*open))
+                    }
+                    Value::Instance(..) => is_same_type(&own, &inherited),
+                    _ => is_same_type(&own, &inherited) || is_open(&inherited) || !inherited.is_known(),
+                }
             })
     }
 

@@ -50,6 +50,8 @@ pub struct Resolver<'p> {
     exports: Memo<(FileId, Name, bool), Option<Vec<Sym>>>,
     writes: Memo<Name, Rc<[(Site, Value)]>>,
     call_sites: Memo<Sym, Rc<[Site]>>,
+    /// The scripts that export a name or declare it as a global.
+    top_level: Memo<Name, Rc<[FileId]>>,
     pub(crate) components: Memo<Sym, Option<Rc<Component>>>,
     pub(crate) registrations: Memo<(), Rc<[crate::vue::Registration]>>,
     /// How many parameters are being inferred from their callers, one inside the other.
@@ -73,6 +75,7 @@ impl<'p> Resolver<'p> {
             exports: Memo::default(),
             writes: Memo::default(),
             call_sites: Memo::default(),
+            top_level: Memo::default(),
             components: Memo::default(),
             registrations: Memo::default(),
             inferring: Cell::new(0),

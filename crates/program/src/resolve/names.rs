@@ -32,6 +32,11 @@ impl Resolver<'_> {
                     self.constructor(class, want).or_else(|| Found::def(class))
                 }
                 ExprKind::Keyword { name, .. } => self.keyword(site, name),
+                // A key of an object literal names a member of the type that the literal has to have.
+                ExprKind::Member(key) => match self.expected_member(file.sym(key)) {
+                    Found::Unknown => Found::Other(Value::Unknown),
+                    found => found,
+                },
                 ExprKind::Module(_) => match self.module_at(site) {
                     Value::Module(module) if self.family(file) == Family::Script => self.whole_module(module, want),
                     Value::Unknown => Found::Unknown,
@@ -146,15 +151,40 @@ impl Resolver<'_> {
     /// The field that a named argument sets, in a Go literal, a Python data class or a Java annotation.
     fn keyword(&self, site: Site, name: Name) -> Found {
         let Some(call) = self.program[site].parent.map(|call| site.file.site(call)) else { return Found::Unknown };
+        let family = self.family(site.file);
         let made = match self.program[call].kind {
             ExprKind::Call { callee, .. } => match self.value(site.file.site(callee)) {
                 Value::Class(class) => Value::instance(class),
+                _ if let Some(model) = self.queried_class(site.file.site(callee)) => Value::instance(model),
                 _ => return Found::Other(Value::Unknown),
             },
             _ => self.value(call),
         };
+        // In a literal of a map type, a key is a constant. A library's type may be either.
+        match self.underlying(&made) {
+            Value::Mapping(_) if family == Family::Go => return self.go_name(site, name, Want::Value),
+            Value::Foreign(..) if family == Family::Go => {
+                return Found::unsure([self.go_name(site, name, Want::Value), Found::Other(Value::Unknown)]);
+            }
+            _ => {}
+        }
         let want = if self.family(site.file) == Family::Java { Want::Call(site) } else { Want::Write };
         self.member(self.family(site.file), &made, name, want).or_else(|| Found::Other(Value::Unknown))
+    }
+
+    /// The class whose fields a library's method takes as keywords, as `User.objects.filter` does.
+    fn queried_class(&self, callee: Site) -> Option<Sym> {
+        let Found::Def(method, env) = self.binding(callee) else { return None };
+        env.0.iter().find_map(|(parameter, value)| match value {
+            Value::Instance(class, _)
+                if *parameter != THIS
+                    && self.program.is_library(method.file)
+                    && self.program[method].kind == DefKind::Method =>
+            {
+                Some(*class)
+            }
+            _ => None,
+        })
     }
 
     /// A definition of a library that is described, or else just its name.

@@ -76,11 +76,11 @@ impl Resolver<'_> {
 
     /// For `Type::method`: those that take as many arguments as the place gives, with or without a receiver.
     fn referred_overloads(&self, mut namesakes: Vec<(Sym, Env)>, reference: Site) -> Vec<(Sym, Env)> {
-        let ExprKind::MethodRef { object, .. } = self.program[reference].kind else { return namesakes };
+        let ExprKind::MethodRef { object, name } = self.program[reference].kind else { return namesakes };
         if namesakes.len() > 1
             && let Some((given, _)) = self.signature(Family::Java, &self.expected(reference))
         {
-            let is_unbound = matches!(self.value(reference.file.site(object)), Value::Class(_));
+            let is_unbound = name != "new" && matches!(self.value(reference.file.site(object)), Value::Class(_));
             namesakes.retain(|(function, env)| {
                 let given = given
                     .get(usize::from(is_unbound && !self.program[*function].is(Flags::STATIC))..)

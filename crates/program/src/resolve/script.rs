@@ -38,10 +38,20 @@ impl Resolver<'_> {
         }
         let packages = &self.program.layout.script;
         let path = &self.program[from].path;
-        let neighbours = self.program.files_naming(name).iter().copied().filter(|file| {
-            self.family(*file) == Family::Script
-                && packages.package_of(&self.program[*file].path) == packages.package_of(path)
+        let declaring = self.remember(&self.top_level, name, || {
+            let files =
+                self.program.files_naming(name).iter().copied().filter(|file| self.family(*file) == Family::Script);
+            let is_declared = |file: &FileId| {
+                let unit = self.unit(*file);
+                let mut kinds = unit.members_named(DefId::MODULE, name).map(|def| unit[def].kind);
+                kinds.any(|kind| kind == DefKind::Export || kind != DefKind::Import && !self.is_module(*file))
+            };
+            files.filter(is_declared).collect()
         });
+        let neighbours = declaring
+            .iter()
+            .copied()
+            .filter(|file| packages.package_of(&self.program[*file].path) == packages.package_of(path));
         let is_nuxt = packages.depends_on(path, "nuxt");
         let declared = neighbours.filter_map(|file| {
             let unit = self.unit(file);
@@ -50,7 +60,7 @@ impl Resolver<'_> {
                 || ["composables/", "utils/", "stores/"].iter().any(|folder| self.program[file].path.contains(folder));
             match own.iter().find(|sym| self.program[**sym].kind == DefKind::Export) {
                 Some(export) => (is_nuxt && is_offered()).then(|| self.through(*export, Env::default(), want)),
-                None => (!own.is_empty() && !self.is_module(file)).then(|| self.choose_among(own, want)),
+                None => Some(self.choose_among(own, want)),
             }
         });
         Found::unsure(declared).or_else(|| {

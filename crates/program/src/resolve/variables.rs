@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use throughline_syntax::{DefKind, ExprId, ExprKind, Family, Flags};
+use throughline_syntax::{Assignment, DefKind, ExprId, ExprKind, Family, Flags};
 
 use super::value::THIS;
 use super::{Env, Resolver, Value};
-use crate::model::{Site, Sym};
+use crate::model::{Site, Sym, WHOLE_MODULE};
 
 /// A parameter is inferred from its callers only for a function that is mentioned in at most this many files,
 const INFERENCE_FILES: usize = 60;
@@ -22,7 +22,19 @@ impl Resolver<'_> {
                 self.result_of(self.family(sym.file), &Value::Function(sym, env.clone()), None)
             }
             kind if kind.is_callable() => Value::Function(sym, self.with_receiver_parameters(sym, env)),
-            _ => self.substitute(&self.symbol_value(sym), env),
+            _ => match self.symbol_value(sym) {
+                // A descriptor, such as a Django manager, takes its type from the class that holds it.
+                Value::Instance(class, own)
+                    if self.family(sym.file) == Family::Python
+                        && self
+                            .ancestry(class)
+                            .iter()
+                            .any(|base| base.contains(&|it| *it == Value::Parameter(THIS))) =>
+                {
+                    Value::Instance(class, own.with(env.receiver().map(|holder| (THIS, holder.clone()))))
+                }
+                value => self.substitute(&value, env),
+            },
         }
     }
 
@@ -116,8 +128,12 @@ impl Resolver<'_> {
             return Some(self.value(file.site(last.value))).filter(|value| matches!(value, Value::Instance(..)));
         }
         let initial = if certain.is_none() { self.initial_value(variable) } else { None };
-        let assigned = earlier[certain.unwrap_or(0)..].iter().map(|it| self.value(file.site(it.value)));
-        // A variable that is still empty here gets its value later in a loop.
+        let is_repeated =
+            |it: &&Assignment| it.since <= site.expr && certain.is_none_or(|last| earlier[last].at < it.since);
+        let from_last_round = assignments[earlier.len()..].iter().filter(is_repeated);
+        let assigned =
+            earlier[certain.unwrap_or(0)..].iter().chain(from_last_round).map(|it| self.value(file.site(it.value)));
+
         Some(Value::union(initial.into_iter().chain(assigned))).filter(|value| *value != Value::Null)
     }
 
@@ -160,12 +176,12 @@ impl Resolver<'_> {
             let named = if definition.kind == DefKind::Constructor { self.program.parent(function) } else { function };
             if definition.kind == DefKind::Closure
                 || self.program.files_naming(self.program[named].name).len() > INFERENCE_FILES
-                    && self.program[self.program.parent(function)].kind != DefKind::Export
+                    && self.program[self.program.parent(function)].name != WHOLE_MODULE
             {
                 return Rc::default();
             }
             let direct = self
-                .references(function)
+                .references_in_code(function)
                 .into_iter()
                 .filter(|it| it.is_resolved)
                 .filter_map(|it| self.unit(it.site.file).call_of(it.site.expr).map(|call| it.site.file.site(call)));

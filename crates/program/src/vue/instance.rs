@@ -55,16 +55,19 @@ impl Resolver<'_> {
             .flat_map(|it| &it.members)
             .find(|it| it.group.is_on_instance() && it.name == name.as_str());
         match member {
-            Some(member) => member.sym.map_or(Found::Other(Value::Unknown), Found::def),
-            None => self.exposed(sym, name, want).or_else(|| self.global_property(sym, name, want)),
+            Some(member) => member.sym.map_or(Found::Unknown, Found::def),
+            None => self
+                .exposed(sym, name, want)
+                .or_else(|| self.global_property(sym, name, want))
+                .or_else(|| self.global_mixin_member(name)),
         }
     }
 
     /// What `defineExpose` lets a parent reach.
     fn exposed(&self, component: Sym, name: Name, want: Want) -> Found {
         let (file, unit) = (component.file, self.unit(component.file));
-        let callee = unit.exprs().find(|(_, expr)| expr.name().is_some_and(|name| name == "defineExpose"));
-        let exposed = callee.and_then(|(callee, _)| unit.arguments(unit.call_of(callee)?).first());
+        let callee = self.program[file].mentions("defineExpose".into()).next();
+        let exposed = callee.and_then(|callee| unit.arguments(unit.call_of(callee)?).first());
         exposed.map_or(Found::Unknown, |it| self.member(Family::Script, &self.value(file.site(*it)), name, want))
     }
 
@@ -81,6 +84,16 @@ impl Resolver<'_> {
                     .is_some_and(|holder| holder == "Vue.prototype" || holder.ends_with("globalProperties"))
         });
         Found::each(writes.map(|write| self.assigned_at(write, want)))
+    }
+
+    fn global_mixin_member(&self, name: Name) -> Found {
+        let members = self.program.mentions("mixin".into()).filter_map(|callee| {
+            let unit = self.unit(callee.file);
+            let [options] = unit.arguments(unit.call_of(callee.expr)?) else { return None };
+            let mixin = self.component(self.options_in(&self.value(callee.file.site(*options)))?)?;
+            mixin.members.iter().find(|it| it.group.is_on_instance() && it.name == name.as_str())?.sym
+        });
+        Found::each(members.map(Found::def))
     }
 
     pub(crate) fn template_name(&self, site: Site, name: Name, want: Want) -> Found {
@@ -100,6 +113,10 @@ impl Resolver<'_> {
             let unit = self.unit(callee.file);
             match unit.arguments(unit.call_of(callee.expr)?) {
                 [key, filter] if unit.string(*key) == Some(&name) => Some(self.binding(callee.file.site(*filter))),
+                // `Vue.filter(key, filters[key])`, in a loop.
+                [_, filter] if let ExprKind::Index { object, .. } = unit[*filter].kind => {
+                    self.member(Family::Script, &self.value(callee.file.site(object)), name, Want::Value).known()
+                }
                 _ => None,
             }
         });

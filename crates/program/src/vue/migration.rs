@@ -86,6 +86,16 @@ impl Resolver<'_> {
             let option = component.options.filter(|it| it.file == file).and_then(|options| self.option(options, name));
             found.extend(option.map(|option| Obstacle::new((name, advice), self.program[option].line, None)));
         }
+        for mixin in component.group(Group::Mixins).filter(|mixin| mixin.file == file) {
+            let options = mixin.value.and_then(|site| self.options_in(&self.value(site))).filter(|it| it.file != file);
+            let inner =
+                options.and_then(|it| self.deeper(|| self.component(it).map(|mixed| self.obstacles(it.file, &mixed))));
+            found.extend(inner.into_iter().flatten().map(|it| Obstacle {
+                line: mixin.line,
+                subject: Some(format!("in {}", mixin.name)),
+                ..it
+            }));
+        }
         for (lost, winner) in &component.clashes {
             let mixin = component.group(Group::Mixins).find(|mixin| Some(&mixin.name) == lost.from.as_ref());
             let line = if winner.file == file { winner.line } else { mixin.map_or(1, |mixin| mixin.line) };

@@ -70,7 +70,10 @@ impl Lowering<'_, Go> {
         for (target, value) in targets.into_iter().zip(values) {
             let name = self.text(target);
             if name == "_" {
-                self.emit(Stmt::Expr(value));
+                // A part that is thrown away has been evaluated with its whole.
+                if !matches!(self.unit[value].kind, ExprKind::Key(_) | ExprKind::Element(_) | ExprKind::Part { .. }) {
+                    self.emit(Stmt::Expr(value));
+                }
             } else if declares && self.declared_here(name).is_none() {
                 let def = self.variable(target, Some(value));
                 self.unit.exprs[value.index()].owner = def;

@@ -48,6 +48,8 @@ pub struct Assignment {
     pub at: ExprId,
     /// The end of its block. Expressions from `at` to here run only after it.
     pub until: ExprId,
+    /// The start of the outermost loop around it, from which on it may already have run; otherwise `at`.
+    pub since: ExprId,
 }
 
 impl Unit {
@@ -137,7 +139,15 @@ impl Unit {
 
     /// The function, field or class that code owned by `def` belongs to.
     pub fn symbol_around(&self, def: DefId) -> Option<DefId> {
-        self.ancestors(def).find(|def| self.is_symbol(*def) && self[*def].kind != DefKind::Property)
+        // A key names the function that it wraps, as in `search: debounce(function () {…})`.
+        let mut is_in_function = false;
+        self.ancestors(def).find(|def| {
+            is_in_function |= self[*def].kind.is_callable();
+            match self[*def].kind {
+                DefKind::Property => is_in_function && self.function_around(*def).is_none(),
+                _ => self.is_symbol(*def),
+            }
+        })
     }
 
     /// For each line, the innermost symbol that spans it. Of several with the same lines, the outermost.
@@ -241,6 +251,12 @@ impl Unit {
             pending[first..].reverse();
             Some(next)
         })
+    }
+
+    /// The string literals that hold `part`.
+    pub fn strings_holding(&self, part: &str) -> impl Iterator<Item = (ExprId, &str)> {
+        let exprs = self.texts.contains(part).then(|| self.exprs()).into_iter().flatten();
+        exprs.filter_map(move |(expr, _)| Some((expr, self.string(expr).filter(|text| text.contains(part))?)))
     }
 
     /// The text of a string literal.

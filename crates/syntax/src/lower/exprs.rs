@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::{Grammar, Lowering, Syntax};
+use super::{Grammar, Lowering, Syntax, Write};
 use crate::{DefId, Expr, ExprId, ExprKind, Exprs, Name, Role, Text};
 
 impl<G: Grammar> Lowering<'_, G> {
@@ -109,7 +109,7 @@ impl<G: Grammar> Lowering<'_, G> {
         }
         self.mark(target, Role::Write);
         let assignment = self.push(ExprKind::Assign { target, value }, line);
-        self.writes.push((assignment, None));
+        self.writes.push(Write { at: assignment, since: assignment, until: None });
         assignment
     }
 

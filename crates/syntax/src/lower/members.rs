@@ -2,10 +2,11 @@
 
 use foldhash::HashMap;
 
+use super::Write;
 use crate::ir::Member;
 use crate::{Assignment, DefId, DefKind, Definition, ExprId, ExprKind, Flags, Name, Span, Unit};
 
-pub(super) fn index(unit: &mut Unit, writes: &[(ExprId, Option<ExprId>)], assigns_members: bool) {
+pub(super) fn index(unit: &mut Unit, writes: &[Write], assigns_members: bool) {
     let declared = unit.definitions().skip(1).filter(|(_, it)| !it.is(Flags::LOCAL) && !it.name.is_empty());
     let members = declared.map(|(def, definition)| {
         let name = match unit.receiver_type(def) {
@@ -19,7 +20,7 @@ pub(super) fn index(unit: &mut Unit, writes: &[(ExprId, Option<ExprId>)], assign
 
     let mut created = HashMap::default();
     let mut added = Vec::new();
-    for &(at, until) in writes {
+    for &Write { at, since, until } in writes {
         let ExprKind::Assign { target, value } = unit[at].kind else { continue };
         let def = match unit[target].kind {
             ExprKind::Name { binding, .. } => binding,
@@ -35,7 +36,7 @@ pub(super) fn index(unit: &mut Unit, writes: &[(ExprId, Option<ExprId>)], assign
             }),
             _ => None,
         };
-        unit.assignments.extend(def.map(|target| Assignment { target, value, at, until: until.unwrap_or(at) }));
+        unit.assignments.extend(def.map(|target| Assignment { target, value, at, since, until: until.unwrap_or(at) }));
     }
     unit.members.extend(added);
     unit.members.sort_by_key(Member::key);

@@ -32,6 +32,13 @@ pub(crate) trait Grammar: Sized {
     }
 }
 
+/// An assignment, as [`crate::Assignment`] will have it. The end of its block is not known at first.
+struct Write {
+    at: ExprId,
+    since: ExprId,
+    until: Option<ExprId>,
+}
+
 pub(crate) struct Lowering<'s, G> {
     pub source: Source<'s>,
     pub unit: Unit,
@@ -40,8 +47,9 @@ pub(crate) struct Lowering<'s, G> {
     scopes: Scopes,
     /// The statements of the blocks that are still open.
     pending: Vec<Stmt>,
-    /// Each assignment, and the end of its block once that is known.
-    writes: Vec<(ExprId, Option<ExprId>)>,
+    writes: Vec<Write>,
+    /// The first expression of the block that was closed last.
+    last_block: ExprId,
     depth: u32,
 }
 
@@ -62,8 +70,17 @@ impl<'s, G: Grammar> Lowering<'s, G> {
             assignments: Vec::new(),
         };
         let (pending, writes) = (Vec::new(), Vec::new());
-        let mut lowering =
-            Self { source, unit, grammar, owner: DefId::MODULE, scopes: Scopes::new(), pending, writes, depth: 0 };
+        let mut lowering = Self {
+            source,
+            unit,
+            grammar,
+            owner: DefId::MODULE,
+            scopes: Scopes::new(),
+            pending,
+            writes,
+            last_block: ExprId::at(0),
+            depth: 0,
+        };
         lowering.add(DefKind::Module, Name::default(), 1);
         lowering.def(DefId::MODULE).end_line = source.text.lines().count().max(1) as u32;
         lowering
@@ -200,6 +217,10 @@ impl<'s, G: Grammar> Lowering<'s, G> {
     }
 
     pub fn emit(&mut self, statement: Stmt) {
+        if matches!(statement, Stmt::Loop { .. }) {
+            let start = self.last_block;
+            self.writes.iter_mut().rev().take_while(|write| write.at >= start).for_each(|write| write.since = start);
+        }
         self.pending.push(statement);
     }
 
@@ -229,7 +250,9 @@ impl<'s, G: Grammar> Lowering<'s, G> {
     /// The statements that `lower` emits.
     pub fn block(&mut self, lower: impl FnOnce(&mut Self)) -> Block {
         let (statements, writes) = (self.pending.len(), self.writes.len());
+        let start = ExprId::at(self.unit.exprs.len());
         lower(self);
+        self.last_block = start;
         self.close_block(statements, writes)
     }
 
@@ -239,8 +262,8 @@ impl<'s, G: Grammar> Lowering<'s, G> {
 
     fn close_block(&mut self, first_statement: usize, first_write: usize) -> Block {
         let end = ExprId::at(self.unit.exprs.len());
-        for (_, until) in &mut self.writes[first_write..] {
-            until.get_or_insert(end);
+        for write in &mut self.writes[first_write..] {
+            write.until.get_or_insert(end);
         }
         let start = self.unit.statements.len();
         self.unit.statements.extend(self.pending.drain(first_statement..));

@@ -47,8 +47,8 @@ pub(crate) fn c(source: Source) -> Result<Unit, Cancelled> {
                 "function_definition" => Function,
                 "field_declaration" => Field,
                 "type_definition" => TypeAlias,
-                // A prototype only announces a function, and reads as a use of it.
-                "declaration" if declarators(node).all(|it| it.kind() != "function_declarator") => Variable,
+                "declaration" if declarators(node).any(|it| it.kind() == "function_declarator") => Function,
+                "declaration" => Variable,
                 "struct_specifier" | "union_specifier" if node.field("body").is_some() => Struct,
                 "enum_specifier" if node.field("body").is_some() => Enum,
                 "enumerator" => EnumMember,

@@ -1,0 +1,43 @@
+//! Code that stands between a secret's name and its literal.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::Spans;
+use super::literals::opening_literal;
+
+/// What follows the calls, brackets and fallbacks that leave a literal as it is, or hash it; any other value whole.
+pub(super) fn unwrapped(value: &str) -> &str {
+    static WRAPPER: LazyLock<Regex> = LazyLock::new(|| {
+        let hashes =
+            "password|md5|md5hex|sha1|sha2|sha256|crypt|encode|hash|hashpw|hashsync|make_password|password_hash";
+        let holders = "byte|bytes|string|str|from|ref|shallowref|usestate|secretstr|secretbytes|secret|some";
+        let forms = [
+            &format!(r"(?:new\s+)?(?:\[\])?(?:[\w.:]{{0,200}}[.:])?(?i:{hashes}|{holders})(?:<\w{{1,40}}>)?\("),
+            r"\(",
+            // Pydantic's fields and Vue's props.
+            r"Field\((?:default\s*=)?",
+            r"\{\s*(?:(?:type|required)\s*:\s*\w{1,20}\s*,\s*){0,2}default\s*:",
+            r"(?:process\.env|import\.meta\.env)\.\w{1,100}\s*(?:\|\||\?\?)",
+            r#"os\.(?:getenv|environ\.get)\(\s*["']\w{1,100}["']\s*(?:,|\)\s*or\b)"#,
+        ];
+        Regex::new(&format!(r"(?-u)^(?:(?:{})\s*){{1,3}}", forms.join("|"))).expect("a fixed pattern")
+    });
+    if value.starts_with(['"', '\'']) {
+        return value;
+    }
+    WRAPPER.find(value).map_or(value, |wrapper| &value[wrapper.end()..])
+}
+
+/// The key of `jwt.sign(claims, "key")`, which has no name at all.
+pub(super) fn find_signing_keys(text: &str, spans: &mut Spans) {
+    static CALL: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?-u)jwt\.(?:sign|verify|encode|decode)\(\s*(?:[\w.]{1,80}|\{[ -z|~\n]{0,300}\})\s*,\s*")
+            .expect("a fixed pattern")
+    });
+    if memchr::memmem::find(text.as_bytes(), b"jwt.").is_some() {
+        let keys = CALL.find_iter(text).filter_map(|call| opening_literal(&text[call.end()..], false));
+        spans.extend(keys.filter(|key| !key.content.is_empty()).map(|key| super::span_of(text, key.content)));
+    }
+}
