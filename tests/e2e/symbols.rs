@@ -151,6 +151,10 @@ fn no_reply_shows_a_secret() {
              @Value(\"${db.password}\") String login;\n  @Value(\"${db.host}\") String host;\n  \
              void open() { use(\"mysql://root:t0psecret77@db/shop\"); }\n  void use(String url) {}\n}\n",
         ),
+        (
+            "Page.vue",
+            "<script>\nconst PASSWORD = 's3cr3tvalue99';\nexport default { name: PASSWORD, created() { this.$emit(PASSWORD); } };\n</script>",
+        ),
         ("keys.py", "def connect(password=\"s3cr3tvalue99\"): ...\n"),
     ]);
     let mut code = project.serve("code-server");
@@ -162,6 +166,7 @@ fn no_reply_shows_a_secret() {
     for file in ["src/main/java/Keys.java", "keys.py"] {
         seen += &code.everything("get_file_outline", json!({"file_path": file}));
     }
+    seen += &code.everything("get_vue_component", json!({"file_path": "Page.vue"}));
     assert_lacks(&seen, &["hunter2", "s3cr3tvalue99", "t0psecret77"]);
     assert_has(&seen, &["value\t\"db.internal\"", "def connect(password=\"[redacted]\")"]);
 }

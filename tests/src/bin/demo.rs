@@ -15,7 +15,7 @@ fn main() {
                     "search_code",
                     json!({"pattern": "${", "glob": "*Mapper.xml"}),
                 ),
-                ("Who can reach that query?", "find_references", json!({"name": "OrderMapper.search", "depth": 3})),
+                ("Who can reach that query?", "find_references", json!({"name": "OrderMapper.search", "depth": 2})),
                 (
                     "How is mail set up?",
                     "get_file_content",

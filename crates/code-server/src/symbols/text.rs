@@ -57,11 +57,10 @@ impl<'r> Lines<'r> {
 
     /// Whether a part of `constant` is on a line that holds a secret.
     pub fn is_secret(&mut self, constant: &Constant) -> bool {
-        constant.origins.iter().any(|(path, line)| self.has_secret(path, *line))
-    }
-
-    pub fn has_secret(&mut self, path: &str, line: u32) -> bool {
-        self.read(path).map_or(true, |masked| masked.secret_lines.contains(&line))
+        constant
+            .origins
+            .iter()
+            .any(|(path, line)| self.read(path).map_or(true, |masked| masked.secret_lines.contains(line)))
     }
 
     fn read(&mut self, path: &str) -> Result<&Masked> {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use throughline_core::secrets::{PLACEHOLDER, is_secret_name};
+use throughline_core::secrets::PLACEHOLDER;
 use throughline_core::text::{LINE_LIMIT, clip, printable};
 use throughline_core::tool::{Call, Listing, NoSummary, Page, Tool};
 use throughline_core::wording::count;
@@ -97,7 +97,7 @@ impl Symbols {
         let (file, definition) = (&self.program[sym.file], &self.program[sym]);
         let is_written_here = |constant: &&Constant| constant.origins == [(file.path.clone(), definition.line)];
         let value = constant.filter(|constant| !is_written_here(constant)).map(|constant| {
-            let is_secret = is_secret_name(&definition.name) || lines.is_secret(constant);
+            let is_secret = constant.is_secret || lines.is_secret(constant);
             if is_secret { PLACEHOLDER.into() } else { clip(&constant.text, LINE_LIMIT).into_owned() }
         });
         let lines = lines.of(file)?;

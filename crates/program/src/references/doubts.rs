@@ -48,10 +48,14 @@ impl Resolver<'_> {
             Value::Instance(seen, _) => {
                 self.program[*seen].name != "Object" && *seen != class && self.derives(class, *seen)
             }
-            // Go's interfaces are met without being named, and are called `Closer` or `Handler` by custom.
+            // Go's interfaces are met without being named, and by custom are called after their methods.
             Value::Foreign(name, _) if self.family(site.file) == Family::Go => {
-                self.program[target.sym].kind == DefKind::Method
-                    && ["er", "or", "Interface"].iter().any(|end| name.ends_with(end))
+                let (interface, method) = (last_word(name), &self.program[target.sym]);
+                let is_named_after =
+                    interface.to_lowercase().contains(method.name.to_lowercase().trim_end_matches('e'));
+                let is_likely = is_named_after && (interface.ends_with("er") || interface == "error")
+                    || matches!(interface, "Handler" | "Interface" | "ResponseWriter");
+                method.kind == DefKind::Method && is_likely
             }
             Value::Foreign(name, _) => self
                 .ancestry(class)

@@ -1,5 +1,6 @@
 //! Values that are fixed before the program runs: literals, constants in any file, and config properties.
 
+use throughline_core::secrets::{PLACEHOLDER, is_secret_name};
 use throughline_syntax::{DefKind, ExprKind, Family};
 
 use super::Resolver;
@@ -12,8 +13,17 @@ const LENGTH_LIMIT: usize = 64 << 10;
 pub struct Constant {
     pub text: String,
     pub is_number: bool,
+    /// A part of it has a secret's name.
+    pub is_secret: bool,
     /// The file and line of each literal that went into it, for telling whether one is a secret.
     pub origins: Vec<(String, u32)>,
+}
+
+impl Constant {
+    /// The text, for a reply.
+    pub fn shown(self) -> String {
+        if self.is_secret { PLACEHOLDER.into() } else { self.text }
+    }
 }
 
 impl Resolver<'_> {
@@ -22,10 +32,11 @@ impl Resolver<'_> {
         self.remember(&self.constants, variable, || {
             let (file, unit) = (variable.file, self.unit(variable.file));
             let injected = unit.annotation(variable.def, "Value").filter(|_| self.family(file) == Family::Java);
-            match injected.and_then(|annotation| unit.arguments(annotation).first()) {
+            let constant = match injected.and_then(|annotation| unit.arguments(annotation).first()) {
                 Some(written) => self.with_properties(file, self.constant(file.site(*written))?),
                 None => self.constant(self.sole_value(variable)?),
-            }
+            }?;
+            Some(Constant { is_secret: constant.is_secret || is_secret_name(&unit[variable.def].name), ..constant })
         })
     }
 
@@ -35,6 +46,7 @@ impl Resolver<'_> {
             Some(Constant {
                 text: unit[text].to_owned(),
                 is_number,
+                is_secret: false,
                 origins: vec![(self.program[file].path.clone(), unit[site.expr].line)],
             })
         };
@@ -73,15 +85,16 @@ impl Resolver<'_> {
     /// Fills in each `${key}` and `${key:default}` from the config files that `file` sees.
     pub fn with_properties(&self, file: FileId, written: Constant) -> Option<Constant> {
         let module = self.program.layout.java.module_of(&self.program[file].path);
-        let Constant { mut text, mut origins, .. } = written;
+        let Constant { mut text, mut origins, mut is_secret, .. } = written;
         // A property may name others, and a cycle must end.
         for _ in 0..32 {
             let Some(start) = text.rfind("${") else {
-                return (!text.contains("#{")).then_some(Constant { text, is_number: false, origins });
+                return (!text.contains("#{")).then_some(Constant { text, is_number: false, is_secret, origins });
             };
             let end = start + text[start..].find('}')?;
             let inside = &text[start + 2..end];
             let (key, default) = inside.split_once(':').map_or((inside, None), |(key, default)| (key, Some(default)));
+            is_secret |= is_secret_name(key);
             let property = self.program.properties.get(module, key);
             origins.extend(property.iter().map(|it| (it.file.to_owned(), it.entry.line as u32)));
             let value = property.map(|it| it.entry.value.as_str()).or(default)?.to_owned();
@@ -96,6 +109,7 @@ fn joined(parts: impl Iterator<Item = Option<Constant>>) -> Option<Constant> {
     for part in parts {
         let part = part.filter(|part| whole.text.len() + part.text.len() <= LENGTH_LIMIT)?;
         whole.text.push_str(&part.text);
+        whole.is_secret |= part.is_secret;
         whole.origins.extend(part.origins);
         whole.origins.sort();
         whole.origins.dedup();

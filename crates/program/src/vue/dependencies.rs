@@ -3,7 +3,7 @@
 use throughline_syntax::{DefKind, ExprId, ExprKind, Family, Unit};
 
 use crate::model::{FileId, Site};
-use crate::resolve::{Resolver, Value};
+use crate::resolve::{Constant, Resolver, Value};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Dependency {
@@ -154,7 +154,7 @@ impl Resolver<'_> {
         let unit = self.unit(site.file);
         let option = unit.ancestors(unit[site.expr].owner).find(|def| unit[*def].name == "component")?;
         let route = Some(site.file.sym(unit[option].parent)).filter(|it| self.program[*it].kind == DefKind::Object)?;
-        Some(self.constant_of(self.option(route, "path")?).map_or("?".into(), |path| path.text))
+        Some(self.constant_of(self.option(route, "path")?).map_or("?".into(), Constant::shown))
     }
 }
 

@@ -79,7 +79,8 @@ impl Resolver<'_> {
 
     pub(super) fn read_options(&self, options: Sym, component: &mut Component) {
         let file = options.file;
-        component.name = component.name.take().or_else(|| Some(self.constant_of(self.option(options, "name")?)?.text));
+        component.name =
+            component.name.take().or_else(|| Some(self.constant_of(self.option(options, "name")?)?.shown()));
         for (name, def) in self.unit(file).members(options.def) {
             let (option, definition) = (file.sym(def), &self.unit(file)[def]);
             let value = definition.value.filter(|_| !definition.kind.is_callable()).map(|value| file.site(value));
@@ -268,7 +269,7 @@ impl Resolver<'_> {
             if let Some(event) = event.and_then(|event| self.constant(file.site(*event)))
                 && unit.ancestors(expr.owner).any(|def| def == within.def)
             {
-                component.add_once(Member::at(Group::Emits, &event.text, file, expr.line));
+                component.add_once(Member::at(Group::Emits, &event.shown(), file, expr.line));
             }
         }
     }

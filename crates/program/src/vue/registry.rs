@@ -8,7 +8,7 @@ use throughline_syntax::{DefId, DefKind, ExprKind, Family};
 
 use super::{Group, Link};
 use crate::model::{FileId, Site, Sym};
-use crate::resolve::{Env, Resolver, Value, Want};
+use crate::resolve::{Constant, Env, Resolver, Value, Want};
 
 /// The elements of HTML and SVG that components are often named after. In lower case they are never components.
 const NATIVE_TAGS: &str = "a address article aside audio button canvas code data details dialog div footer form header \
@@ -136,7 +136,7 @@ impl Resolver<'_> {
                 .filter(|_| self.program[name].name().is_some_and(|it| it == "name"))
         };
         self.constant(name)
-            .map(|constant| constant.text)
+            .map(Constant::shown)
             .or_else(own)
             .or_else(|| self.unit(component.file).dotted(component.expr))
     }
