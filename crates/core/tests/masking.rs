@@ -321,6 +321,9 @@ fn wrapped_values() {
             "enum Key { SECRET(\"«a81Kd0s9Zq7Lm2Xw4»\"), PASSWORD(\"password\") }",
             "jwt.sign({ id: user.id }, '«violet»', { expiresIn: '1h' })",
             "jwt.verify(given, key, 'HS256')",
+            "var user, passwd = \"ann\", \"«violet»\"\npassword, user = '«violet»', 'ann'",
+            "String user, password = \"«violet»\";",
+            "defineModel('password', { default: '«violet»' })",
         ],
     );
 }

@@ -7,7 +7,7 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use super::literals::{Literal, open_quote, opening_literal};
 use super::names::{STEMS, Secrecy, secrecy};
 use super::values::{looks_random, secret_part};
-use super::wrappers::unwrapped;
+use super::wrappers::{in_list, unwrapped};
 use super::{Spans, Syntax, among, first_line, pairs, span_of};
 
 /// How far along a line the context of a name reaches. It bounds the work on minified files.
@@ -15,7 +15,7 @@ const REACH: usize = 300;
 
 /// Calls whose first argument names the second.
 const SETTERS: &str = "put putifabsent set setproperty setdefault setitem setenv setstring setheader setattribute add addheader \
-    addproperty append define env getenv get getproperty getordefault fetch config header param of default";
+    addproperty append define env getenv get getproperty getordefault fetch config header param of default definemodel";
 
 /// Calls whose argument is what the receiver is compared with.
 const COMPARISONS: [&str; 3] = [".equals(", ".equalsIgnoreCase(", ".Equals("];
@@ -88,6 +88,9 @@ impl<'a> Site<'a> {
             let reference = first_word(&self.text[span_of(self.text, self.name).start - "${".len()..]);
             self.mask(reference, true, spans);
             return;
+        }
+        if let Some(value) = in_list(self.before, self.after).filter(|_| self.syntax == Syntax::Code) {
+            return self.literal(value, spans);
         }
         let quoted = self.after_quoted_name();
         let rest = match quoted {

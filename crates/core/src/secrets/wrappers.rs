@@ -30,6 +30,20 @@ pub(super) fn unwrapped(value: &str) -> &str {
     WRAPPER.find(value).map_or(value, |wrapper| &value[wrapper.end()..])
 }
 
+/// The value of a name in `user, password = "a", "b"`, given the text on both sides of the name.
+pub(super) fn in_list<'t>(before: &str, after: &'t str) -> Option<&'t str> {
+    static LATER_NAMES: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?-u)^(?:, *\w{1,60}){0,8} *:?= *").expect("a fixed pattern"));
+    let is_list = before.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_., \t".contains(&byte));
+    let position = before.matches(',').count();
+    if !is_list || position == 0 && !after.starts_with(',') {
+        return None;
+    }
+    let values = &after[LATER_NAMES.find(after)?.end()..];
+    let skip = |values: &'t str, _| Some(opening_literal(values, false)?.rest.strip_prefix(',')?.trim_start());
+    (0..position).try_fold(values, skip)
+}
+
 /// The key of `jwt.sign(claims, "key")`, which has no name at all.
 pub(super) fn find_signing_keys(text: &str, spans: &mut Spans) {
     static CALL: LazyLock<Regex> = LazyLock::new(|| {

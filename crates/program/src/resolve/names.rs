@@ -117,6 +117,7 @@ impl Resolver<'_> {
         let found = match (self.family(site.file), &receiver) {
             (Family::Java, Value::Package(package)) => self.java_package_member(site.file, *package, name, want),
             (Family::Script, Value::Package(_)) => self.global(site.file, name, want),
+            (Family::Script, _) if let Some(module) = self.required_by(object) => self.exported(module, name, want),
             (family, _) => self.member(family, &receiver, name, want),
         };
         match found {

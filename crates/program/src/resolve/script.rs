@@ -95,6 +95,15 @@ impl Resolver<'_> {
         })
     }
 
+    /// The module that a variable holds whole. It may have named exports beside the one that it is.
+    pub(super) fn required_by(&self, variable: Site) -> Option<FileId> {
+        let ExprKind::Name { binding: Some(def), .. } = self.program[variable].kind else { return None };
+        match self.module_at(self.sole_value(variable.file.sym(def))?) {
+            Value::Module(module) => Some(module),
+            _ => None,
+        }
+    }
+
     /// What `require` gives.
     pub(super) fn whole_module(&self, module: FileId, want: Want) -> Found {
         let assigned = self.exports(module, WHOLE_MODULE.into()).unwrap_or_default();

@@ -41,6 +41,7 @@ fn every_form_of_commonjs_export_is_followed() {
     for store in [
         "function find() {} // DEF\nmodule.exports = { find };",
         "exports.find = function () {}; // DEF",
+        "module.exports = function () {};\nmodule.exports.find = function () {}; // DEF",
         "exports.find = wrap(async () => {}); // DEF",
         "module.exports = { find() {} }; // DEF",
         "const store = module.exports;\nstore.find = () => {}; // DEF",
