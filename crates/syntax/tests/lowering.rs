@@ -187,3 +187,12 @@ fn one_function_has_one_body_in_every_language() {
         );
     }
 }
+
+#[test]
+fn javascript_may_hold_vues_jsx_and_flows_types() {
+    for text in ["function draw() { return <i class='a' for='b' />; }", "function draw(size: number): void {}"] {
+        for unit in [unit("a.js", text), unit("a.vue", &format!("<script>{text}</script>"))] {
+            assert_eq!((symbols(&unit).as_str(), unit.error_lines.len()), ("function draw", 0), "{text}");
+        }
+    }
+}

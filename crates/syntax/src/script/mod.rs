@@ -9,7 +9,7 @@ mod types;
 mod variables;
 
 use throughline_core::Cancelled;
-use tree_sitter::Node;
+use tree_sitter::{Node, Range, Tree};
 
 use crate::lower::{Grammar, Lowering, Source};
 use crate::{DefKind, ExprId, Name, Role, Unit};
@@ -44,8 +44,19 @@ impl Grammar for Script {
     }
 }
 
+/// The JavaScript grammar rejects Flow's types, and JSX attributes such as `class`. That of TSX reads both.
+pub(crate) fn tree(source: Source, grammar: tree_sitter::Language, range: Option<Range>) -> Result<Tree, Cancelled> {
+    let is_javascript = grammar == tree_sitter_javascript::LANGUAGE.into();
+    let tree = source.tree(grammar, range)?;
+    if !is_javascript || !tree.root_node().has_error() {
+        return Ok(tree);
+    }
+    let typed = source.tree(tree_sitter_typescript::LANGUAGE_TSX, range)?;
+    Ok(if typed.root_node().has_error() { tree } else { typed })
+}
+
 fn lower(source: Source, grammar: tree_sitter::Language) -> Result<Unit, Cancelled> {
-    let tree = source.tree(grammar, None)?;
+    let tree = tree(source, grammar, None)?;
     let mut lowering = Lowering::new(source, Script::default());
     lowering.program(tree.root_node());
     Ok(lowering.finish())

@@ -7,7 +7,7 @@ use throughline_core::Cancelled;
 use tree_sitter::Node;
 
 use crate::lower::{Lowering, Source, Syntax};
-use crate::script::Script;
+use crate::script::{self, Script};
 use crate::{DefKind, Template, Unit};
 
 pub(crate) fn lower(source: Source) -> Result<Unit, Cancelled> {
@@ -30,7 +30,7 @@ pub(crate) fn lower(source: Source) -> Result<Unit, Cancelled> {
             lowering.export_default_of(path, script);
         }
         if let Some(code) = script.part("raw_text") {
-            lowering.program(source.tree(grammar.clone(), Some(code.range()))?.root_node());
+            lowering.program(script::tree(source, grammar.clone(), Some(code.range()))?.root_node());
         }
     }
     if let Some(&block) = blocks.iter().find(|block| block.kind() == "template_element") {
