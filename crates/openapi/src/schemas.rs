@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use throughline_core::files::file_name;
+use throughline_core::files::file_stem;
 use throughline_core::secrets::{PLACEHOLDER, is_secret_name};
 use throughline_core::{text, wording};
 
@@ -208,7 +208,7 @@ fn choices(schema: &Node) -> Vec<Node> {
 
 /// The last key that leads to a schema, or the name of the file that is all of it.
 fn name_of(schema: &Node) -> String {
-    let stem = || file_name(&schema.file.path).split('.').next().unwrap_or_default().to_owned();
+    let stem = || file_stem(&schema.file.path).to_owned();
     schema.keys.last().cloned().unwrap_or_else(stem)
 }
 

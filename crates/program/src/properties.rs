@@ -1,6 +1,6 @@
 //! The properties that a Java application reads from `application.yml` and its kin.
 
-use throughline_core::files::file_name;
+use throughline_core::files::file_stem;
 use throughline_core::settings::{self, Entry};
 
 pub(crate) struct Properties(Vec<(String, Vec<Entry>)>);
@@ -15,7 +15,7 @@ impl Properties {
     pub fn new(configs: &[(&str, &str)]) -> Self {
         let mut documents = Vec::new();
         for (path, text) in configs.iter().filter(|(path, _)| !path.contains("src/test/")) {
-            let stem = file_name(path).split('.').next().unwrap_or_default();
+            let stem = file_stem(path);
             let (base, suffix) =
                 stem.split_once('-').map_or((stem, None), |(base, profile)| (base, Some(profile.to_owned())));
             if !matches!(base, "application" | "bootstrap") {

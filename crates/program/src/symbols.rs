@@ -1,6 +1,6 @@
 //! From a name as a person writes it to definitions.
 
-use throughline_core::files::file_name;
+use throughline_core::files::file_stem;
 use throughline_syntax::{DefKind, Flags, Name};
 
 use crate::model::{FileId, Program, Sym};
@@ -52,7 +52,7 @@ impl Program {
         let (file, qualified) = (&self[sym.file], self.unit(sym.file).qualified_name(sym.def));
         let mut holders: Vec<_> = qualified.split('.').collect();
         holders.pop();
-        let stem = file_name(&file.path).split('.').next().unwrap_or_default();
+        let stem = file_stem(&file.path);
         let mut around: Vec<_> = file.path.split('/').collect();
         around.pop();
         around.extend(file.unit.package.iter().flat_map(|package| package.as_str().split('.')));

@@ -8,4 +8,4 @@ mod text;
 pub use callers::{Node, Use, tree};
 pub use choice::{choose, definitions, describe, error_note, source_file, template_note};
 pub use enclosing::{SymbolMap, SymbolMaps};
-pub use text::{Lines, short_name, signature};
+pub use text::{Lines, short_name, signature, unless_masked};

@@ -6,7 +6,8 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use anyhow::{Result, ensure};
-use throughline_core::files::file_name;
+use throughline_core::files::file_stem;
+use throughline_core::secrets::PLACEHOLDER;
 use throughline_core::text::{clip, one_line, printable};
 use throughline_core::{Document, Root, digest};
 use throughline_program::{Constant, File};
@@ -24,9 +25,14 @@ pub fn signature(document: &Document, definition: &Definition) -> String {
     clip(header, SIGNATURE_LIMIT).into_owned()
 }
 
+/// A name that was read from the raw text of a line, unless masking took it out. A key or an event can be any string.
+pub fn unless_masked<'n>(name: &'n str, masked_line: &str) -> &'n str {
+    if masked_line.contains(PLACEHOLDER) && !masked_line.contains(name) { PLACEHOLDER } else { name }
+}
+
 /// A symbol's name under a heading that names its file, which spares the class of the file's name.
 pub fn short_name<'n>(path: &str, symbol: &'n str) -> Cow<'n, str> {
-    let stem = file_name(path).split('.').next().unwrap_or_default();
+    let stem = file_stem(path);
     printable(symbol.strip_prefix(stem).and_then(|rest| rest.strip_prefix('.')).unwrap_or(symbol))
 }
 

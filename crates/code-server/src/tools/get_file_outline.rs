@@ -7,14 +7,13 @@ use std::ops::Range;
 use anyhow::{Context, Result, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use throughline_core::secrets::PLACEHOLDER;
 use throughline_core::text::printable;
 use throughline_core::tool::{Call, Listing, NoSummary, Page, Tool};
 use throughline_core::{Document, digest, wording};
 use throughline_syntax::{DefId, DefKind, Flags, Language, SIZE_LIMIT, Unit, parse};
 
 use crate::project::{Project, locate_file};
-use crate::symbols::{error_note, signature};
+use crate::symbols::{error_note, signature, unless_masked};
 
 pub struct GetFileOutline(pub Project);
 
@@ -88,12 +87,10 @@ fn entries(unit: &Unit, document: &Document) -> Vec<Entry> {
     let lines: Vec<_> = document.masked().lines().collect();
     let entries = unit.definitions().filter(|(def, _)| shown.contains(def)).map(|(def, definition)| {
         let line = lines.get(definition.line as usize - 1).unwrap_or(&"");
-        // A key can be any string.
-        let is_secret = line.contains(PLACEHOLDER) && !line.contains(definition.name.as_str());
         let is_around = |outer: &DefId| {
             shown.contains(outer) && (unit[*outer].start_line..=unit[*outer].end_line).contains(&definition.line)
         };
-        let name = if is_secret { PLACEHOLDER } else { definition.name.as_str() };
+        let name = unless_masked(&definition.name, line);
         Entry {
             name: name.into(),
             kind: definition.kind.word(),

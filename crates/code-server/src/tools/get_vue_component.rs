@@ -6,14 +6,13 @@ use anyhow::{Context, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use throughline_core::Note;
-use throughline_core::secrets::PLACEHOLDER;
 use throughline_core::text::printable;
 use throughline_core::tool::{Call, Record, Tool};
 use throughline_program::vue::{self, Group};
 use throughline_program::{FileId, Program, Resolver};
 
 use crate::project::Project;
-use crate::symbols::{self, Lines, error_note};
+use crate::symbols::{self, Lines, error_note, unless_masked};
 
 pub struct GetVueComponent(pub Project);
 
@@ -100,11 +99,9 @@ impl Tool for GetVueComponent {
         call.notes(notes(&program, file, &component));
 
         let mut lines = Lines::new(&root);
-        // Events and keys are strings of the raw text.
         let mut shown = |file: FileId, line: u32, text: &str| {
             let masked = lines.of(&program[file]).ok().and_then(|lines| lines.get(line as usize - 1));
-            let is_secret = masked.is_some_and(|masked| masked.contains(PLACEHOLDER) && !masked.contains(text));
-            if is_secret { PLACEHOLDER.to_owned() } else { text.to_owned() }
+            unless_masked(text, masked.map_or("", String::as_str)).to_owned()
         };
         let mut migration: Vec<Obstacle> = Vec::new();
         for found in resolver.obstacles(file, &component) {

@@ -44,8 +44,8 @@ pub struct Args {
 impl Tool for SearchCode {
     const NAME: &str = "search_code";
     const DESCRIPTION: &str = "Find where something is: searches the content and the names of all the project's files, except those \
-        that .gitignore excludes. Returns the matching lines with their numbers, by file and by @ enclosing symbol. A broad search also gives the total \
-        and where the hits cluster. To read around a hit, use get_file_content.";
+        that .gitignore excludes. Returns the matching lines with their numbers, by file and by @ enclosing symbol. A broad search \
+        also gives the total and where the hits cluster. To read around a hit, use get_file_content.";
     const NARROW: &str = "narrow it with `path` or `glob`";
 
     type Args = Args;

@@ -1,6 +1,6 @@
 //! The ways in which a mention that does not resolve to a definition may still reach it.
 
-use throughline_core::files::{file_name, folder_of};
+use throughline_core::files::{file_name, file_stem, folder_of};
 use throughline_syntax::{DefId, DefKind, ExprKind, Family, Flags, Role};
 
 use super::judge::Target;
@@ -13,7 +13,7 @@ impl Resolver<'_> {
     pub(super) fn could_name(&self, site: Site, target: &Target) -> bool {
         let (unit, expr) = (self.unit(site.file), &self.program[site]);
         let is_bare = matches!(expr.kind, ExprKind::Name { .. });
-        let is_in_template = || unit.ancestors(expr.owner).any(|def| unit[def].kind == DefKind::Template);
+
         target.forms.iter().chain(&target.class).any(|sym| {
             let definition = &self.program[*sym];
             let is_member = matches!(definition.kind, DefKind::Method | DefKind::Field | DefKind::Property);
@@ -27,7 +27,7 @@ impl Resolver<'_> {
                 (Family::Java, _) => !definition.kind.is_callable(),
                 (Family::Go, _) => is_member != is_bare && expr.name() == Some(definition.name),
                 (_, Want::Type) => definition.kind.is_type(),
-                _ => !(is_member && is_bare) || is_in_template(),
+                _ => !(is_member && is_bare) || unit.is_in_template(site.expr),
             }
         })
     }
@@ -75,7 +75,7 @@ impl Resolver<'_> {
     /// An import that was taken for a library's may come through a search path or an alias that is set at run time.
     pub(super) fn could_be_imported_as(&self, dotted: &str, target: Sym) -> bool {
         let (path, definition) = (&self.program[target.file].path, &self.program[target]);
-        let stem = file_name(path).split('.').next().unwrap_or_default();
+        let stem = file_stem(path);
         let module = if matches!(stem, "index" | "__init__") { file_name(folder_of(path)) } else { stem };
         let imported = dotted.strip_suffix(definition.name.as_str()).and_then(|rest| rest.strip_suffix('.'));
         self.is_dynamic(target.file)

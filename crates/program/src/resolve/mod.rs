@@ -47,7 +47,7 @@ pub struct Resolver<'p> {
     symbols: Memo<Sym, Value>,
     results: Memo<Sym, Value>,
     ancestries: Memo<Sym, Rc<[Value]>>,
-    exports: Memo<(FileId, Name, bool), Option<Vec<Sym>>>,
+    exports: Memo<(FileId, Name), Option<Vec<Sym>>>,
     writes: Memo<Name, Rc<[(Site, Value)]>>,
     call_sites: Memo<Sym, Rc<[Site]>>,
     /// The scripts that export a name or declare it as a global.

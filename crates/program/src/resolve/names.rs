@@ -1,6 +1,6 @@
 //! What a name, a member or a named argument refers to.
 
-use throughline_syntax::{DefKind, ExprKind, Family, Flags, Name, Role};
+use throughline_syntax::{DefId, DefKind, ExprKind, Family, Flags, Name, Role};
 
 use super::hierarchy::is_same_type;
 use super::value::THIS;
@@ -33,10 +33,7 @@ impl Resolver<'_> {
                 }
                 ExprKind::Keyword { name, .. } => self.keyword(site, name),
                 // A key of an object literal names a member of the type that the literal has to have.
-                ExprKind::Member(key) => match self.expected_member(file.sym(key)) {
-                    Found::Unknown => Found::Other(Value::Unknown),
-                    found => found,
-                },
+                ExprKind::Member(key) => self.expected_member(file.sym(key)).or_else(|| Found::Other(Value::Unknown)),
                 ExprKind::Module(_) => match self.module_at(site) {
                     Value::Module(module) if self.family(file) == Family::Script => self.whole_module(module, want),
                     Value::Unknown => Found::Unknown,
@@ -83,20 +80,13 @@ impl Resolver<'_> {
         // One import brings in a type and a value of the same name, or all of a function's overloads.
         match named {
             Found::Def(first, env)
-                if !self.program[first].is(Flags::LOCAL)
-                    && self.program[first].parent == throughline_syntax::DefId::MODULE =>
+                if self.family(first.file) == Family::Script
+                    && !self.program[first].is(Flags::LOCAL)
+                    && self.program[first].parent == DefId::MODULE =>
             {
-                let namesakes =
-                    self.unit(first.file).members_named(self.program[first].parent, self.program[first].name);
-                let declared = namesakes
-                    .map(|def| first.file.sym(def))
-                    .filter(|it| !matches!(self.program[*it].kind, DefKind::Import | DefKind::Export));
-                let declared: Vec<_> = declared.collect();
-                if declared.len() > 1 && self.family(first.file) == Family::Script {
-                    self.choose_among(declared, want)
-                } else {
-                    Found::Def(first, env)
-                }
+                let mut namesakes = self.declared(first.file.module(), self.program[first].name);
+                namesakes.retain(|it| !matches!(self.program[*it].kind, DefKind::Import | DefKind::Export));
+                if namesakes.len() > 1 { self.choose_among(namesakes, want) } else { Found::Def(first, env) }
             }
             other => other,
         }

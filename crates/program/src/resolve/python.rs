@@ -14,7 +14,7 @@ impl Resolver<'_> {
 
     /// The definitions of `name` in a module, or in the modules that it imports with `*`.
     fn python_global(&self, file: FileId, name: Name) -> Option<Vec<Sym>> {
-        self.remember(&self.exports, (file, name, false), || {
+        self.remember(&self.exports, (file, name), || {
             let unit = self.unit(file);
             let own: Vec<_> = unit.members_named(DefId::MODULE, name).map(|def| file.sym(def)).collect();
             let imported = || {

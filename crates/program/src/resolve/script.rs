@@ -17,8 +17,7 @@ const WRITE_LIMIT: usize = 64;
 
 impl Resolver<'_> {
     pub(super) fn script_name(&self, site: Site, name: Name, want: Want) -> Found {
-        let unit = self.unit(site.file);
-        if unit.ancestors(unit[site.expr].owner).any(|def| unit[def].kind == DefKind::Template)
+        if self.unit(site.file).is_in_template(site.expr)
             && let Some(found) = self.template_name(site, name, want).known()
         {
             return found;
@@ -82,7 +81,7 @@ impl Resolver<'_> {
 
     /// The exports of a module under one name, through `export *`.
     fn exports(&self, file: FileId, name: Name) -> Option<Vec<Sym>> {
-        self.remember(&self.exports, (file, name, true), || {
+        self.remember(&self.exports, (file, name), || {
             let unit = self.unit(file);
             let own = unit.members_named(DefId::MODULE, name).filter(|def| unit[*def].kind == DefKind::Export);
             let passed_on = || {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use throughline_core::files::{file_name, folder_of};
+use throughline_core::files::{file_name, file_stem, folder_of};
 use throughline_core::text::listed;
 use throughline_syntax::{DefId, DefKind, ExprKind, Family};
 
@@ -35,7 +35,7 @@ fn pascal(name: &str) -> String {
 
 /// What a component is called after its file.
 fn conventional_name(path: &str) -> String {
-    let stem = file_name(path).split('.').next().unwrap_or_default();
+    let stem = file_stem(path);
     pascal(if stem == "index" { file_name(folder_of(path)) } else { stem })
 }
 

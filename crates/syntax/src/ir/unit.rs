@@ -98,6 +98,11 @@ impl Unit {
         self.ancestors(def).find(|def| self[*def].kind.is_callable())
     }
 
+    /// Whether `expr` is in a Vue file's template, and not in its script.
+    pub fn is_in_template(&self, expr: ExprId) -> bool {
+        self.ancestors(self[expr].owner).any(|def| self[def].kind == DefKind::Template)
+    }
+
     /// Whether a reader would call this a symbol of the file, as opposed to a detail of one.
     pub fn is_symbol(&self, def: DefId) -> bool {
         let definition = &self[def];
