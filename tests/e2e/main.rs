@@ -30,6 +30,7 @@ mod secret_columns;
 mod secrets;
 mod settings;
 mod shop;
+mod spec_comments;
 mod spec_faults;
 mod specs;
 mod sqlite;

@@ -52,7 +52,8 @@ pub struct Response {
 impl Reader<'_> {
     pub fn details(&mut self, operation: &Operation) -> Details {
         let (node, mut types) = (&operation.node, Types::new(self));
-        let swagger_types = |key| if node.get(key).exists() { node.words(key) } else { operation.top.words(key) };
+        let swagger_types =
+            |key| if node.get(key).exists() { node.words(key) } else { operation.top.top_with(key).words(key) };
         let (mut parameters, mut request_body) = (Vec::new(), None);
         for parameter in declared_parameters(operation, types.reader) {
             let (name, location) =

@@ -9,6 +9,7 @@ use serde_json::Value;
 use throughline_core::files::Stamp;
 use throughline_core::{Cancel, Document, Root, wording};
 
+use crate::comments;
 use crate::discovery::Sort;
 use crate::key_lines::KeyLines;
 use crate::parse::parse;
@@ -23,12 +24,16 @@ pub(crate) struct Parsed {
     pub other_files: BTreeSet<String>,
 }
 
+/// A parse, or why there is none.
+type Outcome = Result<Arc<Parsed>, String>;
+
 /// Values by a file's absolute path, each good for one stamp.
-pub(crate) struct ByStamp<T>(Mutex<HashMap<PathBuf, (Stamp, T)>>);
+pub struct ByStamp<T>(Mutex<HashMap<PathBuf, (Stamp, T)>>);
 
 #[derive(Default)]
 pub struct SpecCache {
-    parsed: ByStamp<Result<Arc<Parsed>, String>>,
+    parsed: ByStamp<Outcome>,
+    comments: ByStamp<Vec<Outcome>>,
     pub(crate) sorts: ByStamp<Sort>,
 }
 
@@ -44,31 +49,53 @@ impl<T: Clone> ByStamp<T> {
         if let Some((_, value)) = values().get(&path).filter(|(known, _)| *known == stamp) {
             return Ok(value.clone());
         }
+        // A file that has only just been written can change again and keep its stamp.
+        let is_settled = stamp.version().is_some();
         let value = make()?;
-        values().insert(path, (stamp, value.clone()));
+        if is_settled {
+            values().insert(path, (stamp, value.clone()));
+        }
         Ok(value)
     }
 }
 
 impl SpecCache {
     pub(crate) fn parsed(&self, root: &Root, path: &str, cancel: &Cancel) -> Result<Arc<Parsed>> {
-        let mut file = root.open_file(path)?;
-        let (size, limit) = (wording::size(file.stamp.size), wording::size(SPEC_LIMIT));
-        ensure!(file.stamp.size <= SPEC_LIMIT, "it has {size}, and the limit for a spec is {limit}");
-        let outcome = self.parsed.get_or_make(root.path().join(path), file.stamp, || -> Result<_> {
-            let mut bytes = Vec::new();
-            file.read_all(&mut bytes)?;
-            let document = Document::decode(path, &bytes).context("it is a binary file")?;
-            let parsed = parse(document.raw(), cancel);
-            // A parse that was cut short must not be remembered as a fault of the file.
-            cancel.check()?;
-            Ok(parsed.map_err(|error| format!("{error:#}")).map(|(value, faults)| {
-                let mut other_files = BTreeSet::new();
-                collect_other_files(&value, &mut other_files);
-                Arc::new(Parsed { value, lines: KeyLines::of(document.raw()), faults, other_files })
-            }))
-        });
-        outcome?.map_err(|reason| anyhow!(reason))
+        read(&self.parsed, root, path, cancel, |text| Parsed::of(text, cancel))?.map_err(|reason| anyhow!(reason))
+    }
+
+    /// Each `@swagger` comment of a script.
+    pub(crate) fn comments(&self, root: &Root, path: &str, cancel: &Cancel) -> Result<Vec<Outcome>> {
+        read(&self.comments, root, path, cancel, |script| {
+            let parse = |yaml: String| {
+                let line = yaml.bytes().take_while(|byte| *byte == b'\n').count() + 1;
+                Parsed::of(&yaml, cancel).map_err(|reason| format!("the comment at line {line} was not read: {reason}"))
+            };
+            comments::blocks(script).take_while(|_| !cancel.is_cancelled()).map(parse).collect()
+        })
+    }
+}
+
+fn read<T: Clone>(kept: &ByStamp<T>, root: &Root, path: &str, cancel: &Cancel, make: impl Fn(&str) -> T) -> Result<T> {
+    let mut file = root.open_file(path)?;
+    let (size, limit) = (wording::size(file.stamp.size), wording::size(SPEC_LIMIT));
+    ensure!(file.stamp.size <= SPEC_LIMIT, "it has {size}, and the limit for a spec is {limit}");
+    kept.get_or_make(root.path().join(path), file.stamp, || {
+        let mut bytes = Vec::new();
+        file.read_all(&mut bytes)?;
+        let made = make(Document::decode(path, &bytes).context("it is a binary file")?.raw());
+        // A parse that was cut short must not be remembered as a fault of the file.
+        cancel.check()?;
+        Ok(made)
+    })
+}
+
+impl Parsed {
+    fn of(text: &str, cancel: &Cancel) -> Outcome {
+        let (value, faults) = parse(text, cancel).map_err(|error| format!("{error:#}"))?;
+        let mut other_files = BTreeSet::new();
+        collect_other_files(&value, &mut other_files);
+        Ok(Arc::new(Self { value, lines: KeyLines::of(text), faults, other_files }))
     }
 }
 

@@ -6,6 +6,7 @@ use serde_json::Value;
 use throughline_core::{Root, secrets, text};
 
 use crate::files::Parsed;
+use crate::package::Package;
 
 pub(crate) struct SpecFile {
     /// The folder that this file's `$ref`s may not leave.
@@ -15,6 +16,8 @@ pub(crate) struct SpecFile {
     /// As replies give it: `path`, or an absolute path where `home` is not the project's root.
     pub shown: String,
     pub parsed: Arc<Parsed>,
+    /// Where this is one piece of a spec that is written in comments.
+    pub package: Option<Arc<Package>>,
 }
 
 #[derive(Clone)]
@@ -70,6 +73,12 @@ impl Node {
     pub fn prose(&self, key: &str, limit: usize) -> Option<String> {
         let line = text::one_line(&secrets::mask_prose(&self.word(key)?));
         (!line.is_empty()).then(|| text::clip(&line, limit).into_owned())
+    }
+
+    /// For the top of a spec, the top of whichever of its pieces has `key`.
+    pub fn top_with(&self, key: &str) -> Self {
+        let elsewhere = || self.file.package.as_ref().filter(|_| !self.get(key).exists())?.top_with(key);
+        elsewhere().unwrap_or_else(|| self.clone())
     }
 
     pub fn line(&self) -> usize {

@@ -2,11 +2,11 @@
 
 use throughline_core::wording;
 
-use crate::Reader;
 use crate::node::Node;
 use crate::security::{self, Auth, Guard};
+use crate::{Reader, comments};
 
-const METHODS: [&str; 9] = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
+pub(crate) const METHODS: [&str; 9] = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
 
 /// What else a path item may hold.
 const PATH_FIELDS: [&str; 5] = ["$ref", "summary", "description", "servers", "parameters"];
@@ -17,10 +17,12 @@ pub struct Operation {
     pub method: String,
     pub path: String,
     pub base_path: Option<String>,
-    /// The spec's title.
+    /// The spec's title or, for comments that give none, their package's folder.
     pub api: Option<String>,
-    /// The spec's main file.
+    /// The spec's main file. For comments, their package's manifest or, with none, its first script.
     pub spec: String,
+    /// True where `file` is a script, and the operation is in one of its `@swagger` comments.
+    pub is_comment: bool,
     /// The file that the operation is written in.
     pub file: String,
     pub line: usize,
@@ -47,15 +49,26 @@ fn version(top: &Node) -> Option<String> {
     top.word("openapi").or_else(|| top.word("swagger"))
 }
 
+/// False for a file that is only the head of a spec, or only its paths.
+pub(crate) fn is_whole(top: &Node) -> bool {
+    version(top).is_some() && top.get("paths").entries().next().is_some()
+}
+
 pub(crate) fn read(top: &Node, reader: &mut Reader) -> Vec<Operation> {
     note_oddities(top, reader);
-    let (mut operations, Some(paths)) = (Vec::new(), reader.follow(top.get("paths"))) else { return Vec::new() };
-    for (path, item) in paths
-        .entries()
-        .filter(|(path, _)| !path.starts_with("x-"))
-        .take_while(|_| !reader.cancel.is_cancelled())
-        .collect::<Vec<_>>()
-    {
+    let paths = reader.follow(top.get("paths"));
+    of_paths(paths.iter().flat_map(Node::entries).map(|(path, item)| (path.to_owned(), item)).collect(), top, reader)
+}
+
+pub(crate) fn of_paths(paths: Vec<(String, Node)>, top: &Node, reader: &mut Reader) -> Vec<Operation> {
+    let (mut operations, cancel, package) = (Vec::new(), reader.cancel, top.file.package.as_ref());
+    let package_folder = || package.map(|package| package.folder.clone()).filter(|folder| !folder.is_empty());
+    let api = top.top_with("info").get("info").prose("title", 80).or_else(package_folder);
+    let (with_servers, with_base_path) = (top.top_with("servers"), top.top_with("basePath"));
+    for (path, item) in paths.into_iter().filter(|(path, _)| !path.starts_with("x-")) {
+        if cancel.is_cancelled() {
+            break;
+        }
         if !path.starts_with('/') {
             reader.note(&item.file.shown, "invalid", &format!("the path `{path}` does not start with /"));
         }
@@ -63,7 +76,7 @@ pub(crate) fn read(top: &Node, reader: &mut Reader) -> Vec<Operation> {
         let referred = item.word("$ref").and_then(|_| reader.follow(item.clone()));
         let path_items: Vec<_> = [item].into_iter().chain(referred).collect();
         let first_of_path = operations.len();
-        for (method, node) in path_items.iter().flat_map(|item| methods(path, item, reader)).collect::<Vec<_>>() {
+        for (method, node) in path_items.iter().flat_map(|item| methods(&path, item, reader)).collect::<Vec<_>>() {
             if operations[first_of_path..].iter().any(|known: &Operation| known.method == method) {
                 continue;
             }
@@ -73,10 +86,11 @@ pub(crate) fn read(top: &Node, reader: &mut Reader) -> Vec<Operation> {
             let node = resolved.unwrap_or(node);
             operations.push(Operation {
                 method,
-                path: if path.starts_with('/') { path.to_owned() } else { format!("/{path}") },
-                base_path: base_path([&node].into_iter().chain(&path_items).chain([top]), top),
-                api: top.get("info").prose("title", 80),
-                spec: top.file.shown.clone(),
+                path: template(&path, package.is_some()),
+                base_path: base_path([&node].into_iter().chain(&path_items).chain([&with_servers]), &with_base_path),
+                api: api.clone(),
+                spec: package.map_or(&top.file.shown, |package| &package.main_file).clone(),
+                is_comment: comments::may_hold_comments(&node.file.path) && package.is_some(),
                 file: node.file.shown.clone(),
                 line: node.line(),
                 summary: node.prose("summary", 120).or_else(|| node.prose("description", 80)),
@@ -90,6 +104,15 @@ pub(crate) fn read(top: &Node, reader: &mut Reader) -> Vec<Operation> {
         }
     }
     operations
+}
+
+/// A path with its leading slash. Beside a router's code, people also write its `:id` for `{id}`.
+fn template(path: &str, is_beside_code: bool) -> String {
+    let segment = |text: &str| match text.strip_prefix(':').filter(|_| is_beside_code) {
+        Some(name) => format!("/{{{}}}", name.trim_end_matches('?')),
+        None => format!("/{text}"),
+    };
+    path.strip_prefix('/').unwrap_or(path).split('/').map(segment).collect()
 }
 
 fn methods(path: &str, item: &Node, reader: &mut Reader) -> Vec<(String, Node)> {

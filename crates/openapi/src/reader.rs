@@ -10,13 +10,13 @@ use throughline_core::files::{Kind, folder_of, join, launch_path};
 use throughline_core::{Cancel, Note, Root, secrets};
 
 use crate::node::{Node, SpecFile};
-use crate::{Operation, SpecCache, discovery, operations};
+use crate::{Operation, SpecCache, discovery, operations, package};
 
 /// A chain of `$ref`s to `$ref`s that is longer than this is a loop.
 const LONGEST_CHAIN: usize = 32;
 
 pub struct Reader<'a> {
-    cache: &'a SpecCache,
+    pub(crate) cache: &'a SpecCache,
     pub(crate) cancel: &'a Cancel,
     /// None where the project's root cannot be opened and only named specs are read.
     root: Option<Arc<Root>>,
@@ -29,44 +29,71 @@ impl<'a> Reader<'a> {
         Self { cache, cancel, root: None, open: HashMap::new(), notes: Vec::new() }
     }
 
-    /// The operations of the `named` specs or, with none named, of all those under `root`. A spec
-    /// that cannot be read costs a note, unless it was named and no other can be.
+    /// The operations of the `named` specs or, with none named, of all the specs and `@swagger` comments
+    /// under `root`. A spec that cannot be read costs a note, unless it was named and no other can be.
     pub fn operations(&mut self, root: &Path, named: &[PathBuf]) -> Result<Vec<Operation>> {
+        let operations =
+            if named.is_empty() { self.found_operations(root) } else { self.named_operations(root, named) };
+        self.cancel.check()?;
+        operations
+    }
+
+    fn found_operations(&mut self, root: &Path) -> Result<Vec<Operation>> {
+        let root = Arc::clone(self.root.insert(Arc::new(Root::open(root)?)));
+        let found = discovery::discover(&root, self.cache, self.cancel)?;
+        let packages = package::group(&root, &found.scripts);
+        let package_of = |path| package::folder_around(&root, path).filter(|folder| packages.contains_key(folder));
         let (mut specs, mut failures) = (Vec::new(), Vec::new());
-        if named.is_empty() {
-            let root = Arc::clone(self.root.insert(Arc::new(Root::open(root)?)));
-            let (paths, notes) = discovery::discover(&root, self.cache, self.cancel)?;
-            for path in paths {
-                match self.file(&root, &path) {
-                    Ok(top) => specs.extend(operations::is_spec(&top).then_some(top)),
-                    Err(error) => failures.push((path, error)),
+        let mut side_files: Vec<&str> = found.fragments.iter().map(String::as_str).collect();
+        for path in &found.specs {
+            match self.file(&root, path) {
+                Ok(top) if !operations::is_whole(&top) && package_of(path).is_some() => {
+                    self.open.remove(&root.path().join(path));
+                    side_files.push(path);
                 }
-            }
-            if specs.is_empty() && failures.is_empty() {
-                self.notes.push(Note::new(
-                    "no_spec",
-                    "no Swagger or OpenAPI file was found under the root; --spec FILE names one elsewhere",
-                ));
-            }
-            self.notes.extend(notes);
-        } else {
-            self.root = Root::open(root).ok().map(Arc::new);
-            for path in named {
-                match self.named_spec(path) {
-                    Ok(top) if specs.iter().any(|spec: &Node| spec.identity() == top.identity()) => {}
-                    Ok(top) => specs.push(top),
-                    Err(error) => failures.push((path.display().to_string(), error)),
-                }
+                Ok(top) => specs.extend(operations::is_spec(&top).then_some(top)),
+                Err(error) => failures.push((path.clone(), error)),
             }
         }
-        self.cancel.check()?;
-        if let Some((path, error)) = failures.first().filter(|_| specs.is_empty() && !named.is_empty()) {
+        if specs.is_empty() && failures.is_empty() && packages.is_empty() {
+            self.notes.push(Note::new(
+                "no_spec",
+                "no Swagger or OpenAPI file was found under the root; --spec FILE names one elsewhere",
+            ));
+        }
+        self.notes.extend(found.notes);
+        let mut operations = self.read_specs(&specs, &failures);
+        let side_files: Vec<_> = side_files.into_iter().filter_map(|path| Some((package_of(path)?, path))).collect();
+        for (folder, scripts) in &packages {
+            let own: Vec<_> = side_files.iter().filter(|(home, _)| home == folder).map(|(_, path)| *path).collect();
+            operations.extend(package::read(&root, folder, scripts, &own, self));
+        }
+        Ok(operations)
+    }
+
+    fn named_operations(&mut self, root: &Path, named: &[PathBuf]) -> Result<Vec<Operation>> {
+        self.root = Root::open(root).ok().map(Arc::new);
+        let (mut specs, mut failures) = (Vec::new(), Vec::new());
+        for path in named {
+            match self.named_spec(path) {
+                Ok(top) if specs.iter().any(|spec: &Node| spec.identity() == top.identity()) => {}
+                Ok(top) => specs.push(top),
+                Err(error) => failures.push((path.display().to_string(), error)),
+            }
+        }
+        if let Some((path, error)) = failures.first().filter(|_| specs.is_empty()) {
             bail!("the spec {path} cannot be read: {}", secrets::mask_prose(&format!("{error:#}")));
         }
+        Ok(self.read_specs(&specs, &failures))
+    }
+
+    fn read_specs(&mut self, specs: &[Node], failures: &[(String, anyhow::Error)]) -> Vec<Operation> {
         failures.iter().for_each(|(path, error)| self.note(path, "unreadable", &format!("not read: {error:#}")));
-        let operations = specs.iter().flat_map(|top| operations::read(top, self)).collect();
-        self.cancel.check()?;
-        Ok(operations)
+        specs.iter().flat_map(|top| operations::read(top, self)).collect()
+    }
+
+    pub(crate) fn has_opened(&self, home: &Root, path: &str) -> bool {
+        self.open.contains_key(&home.path().join(path))
     }
 
     /// Takes the notes so far.
@@ -112,11 +139,16 @@ impl<'a> Reader<'a> {
         let keys =
             pointer.split('/').skip(usize::from(pointer.starts_with('/'))).filter(|_| !["", "/"].contains(&&*pointer));
         let node = Node { keys: keys.map(|key| key.replace("~1", "/").replace("~0", "~")).collect(), ..top };
-        if !node.exists() {
-            self.note(&from.file.shown, "bad_ref", &format!("the $ref to {reference} points at nothing"));
-            return None;
+        if node.exists() {
+            return Some(node);
         }
-        Some(node)
+        let package = node.file.package.as_ref();
+        let elsewhere = package.and_then(|package| package.find(&node.keys));
+        if elsewhere.is_none() {
+            let fault = package.map_or("points at nothing", |_| "is in no comment or YAML file, and code is not read");
+            self.note(&from.file.shown, "bad_ref", &format!("the $ref to {reference} {fault}"));
+        }
+        elsewhere
     }
 
     fn note_unfollowed(&mut self, file: &SpecFile, target: &str, error: &anyhow::Error) {
@@ -147,7 +179,7 @@ impl<'a> Reader<'a> {
             parsed.faults.iter().for_each(|fault| self.note(&shown, "invalid", fault));
             self.open.insert(
                 absolute.clone(),
-                Arc::new(SpecFile { home: Arc::clone(home), path: path.to_owned(), shown, parsed }),
+                Arc::new(SpecFile { home: Arc::clone(home), path: path.to_owned(), shown, parsed, package: None }),
             );
         }
         Ok(Node { file: Arc::clone(&self.open[&absolute]), keys: Vec::new() })

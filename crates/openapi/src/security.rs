@@ -34,9 +34,14 @@ pub struct Guard {
 pub(crate) fn of(operation: &Node, top: &Node, reader: &mut Reader) -> (Auth, Vec<Guard>) {
     let schemes = reader.follow(top.get("components")).map(|components| components.get("securitySchemes"));
     let schemes = reader.follow(schemes.filter(Node::exists).unwrap_or_else(|| top.get("securityDefinitions")));
-    let Some(security) = [operation, top].into_iter().map(|scope| scope.get("security")).find(Node::exists) else {
+    let (package, with_default) = (top.file.package.as_ref(), top.top_with("security"));
+    let Some(security) = [operation, &with_default].into_iter().map(|scope| scope.get("security")).find(Node::exists)
+    else {
         // A spec with no schemes at all has most likely left logins undescribed.
-        let describes_logins = schemes.is_none_or(|schemes| schemes.entries().next().is_some());
+        let describes_logins = match package {
+            Some(package) => package.marks_logins,
+            None => schemes.is_none_or(|schemes| schemes.entries().next().is_some()),
+        };
         return (
             if describes_logins && operation.value().is_object() { Auth::None } else { Auth::Unknown },
             Vec::new(),
@@ -53,8 +58,14 @@ pub(crate) fn of(operation: &Node, top: &Node, reader: &mut Reader) -> (Auth, Ve
             return (Auth::Unknown, Vec::new());
         }
         for (name, _) in requirement.entries() {
-            let definition = schemes.as_ref().map(|schemes| schemes.get(name)).filter(Node::exists);
-            if definition.is_none() {
+            let definition = match package {
+                Some(package) => package
+                    .find(&["components", "securitySchemes", name])
+                    .or_else(|| package.find(&["securityDefinitions", name])),
+                None => schemes.as_ref().map(|schemes| schemes.get(name)).filter(Node::exists),
+            };
+            // The schemes that comments use may be defined in code.
+            if definition.is_none() && package.is_none() {
                 reader.note(file, "invalid", &format!("the security scheme `{name}` is used but not defined"));
             }
             let scheme = definition.and_then(|definition| describe(&reader.follow(definition)?));

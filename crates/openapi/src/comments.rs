@@ -1,0 +1,108 @@
+//! The YAML in a script's `@swagger` and `@openapi` comments. The code around them is not read.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use throughline_core::files::{file_name, folder_of};
+use throughline_core::text::among;
+
+use crate::operations::METHODS;
+
+const EXTENSIONS: &str = "js jsx mjs cjs ts tsx mts cts";
+const TEST_FOLDERS: &str = "test tests __tests__ __mocks__ __fixtures__ fixtures e2e cypress";
+/// The parts of a name such as `orders.test.js` that mark a test, or a compiler's copy.
+const PASSED_OVER: &str = "test spec e2e e2e-spec cy min d";
+
+/// True for a script whose comments may describe the project's API.
+pub(crate) fn may_hold_comments(path: &str) -> bool {
+    let mut suffixes = file_name(path).split('.').skip(1).collect::<Vec<_>>();
+    suffixes.pop().is_some_and(|extension| among(extension, EXTENSIONS))
+        && !suffixes.iter().any(|suffix| among(suffix, PASSED_OVER))
+        && !is_in_tests(path)
+}
+
+pub(crate) fn is_in_tests(path: &str) -> bool {
+    // Below these, a folder's name is part of a URL.
+    let mut folders = folder_of(path).split('/');
+    !path.contains("pages/api/") && !path.contains("app/api/") && folders.any(|folder| among(folder, TEST_FOLDERS))
+}
+
+/// The YAML after each tag. Empty lines lead it, so that its lines have the numbers that they have in the script.
+pub(crate) fn blocks(script: &str) -> impl Iterator<Item = String> {
+    static TAG: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)^[^\S\n]*(?:/\*+|\*)?[^\S\n]*@(?:swagger|openapi)(?:[^\S\n]*$|[ \t]+(/.*)$)")
+            .expect("a fixed pattern")
+    });
+    let (mut counted, mut lines_before) = (0, 0);
+    TAG.captures_iter(script).filter_map(move |found| {
+        let tag = found.get(0)?;
+        let start = found.get(1).map_or(tag.end(), |path| path.start());
+        let opening = script[..start].rfind("/*")?;
+        let end = opening + script[opening..].find("*/")?;
+        lines_before += script[counted..start].matches('\n').count();
+        counted = start;
+        Some("\n".repeat(lines_before) + &unwrapped(script.get(start..end)?.trim_end_matches('*')))
+    })
+}
+
+/// A comment's text up to its next tag, without the stars and the margin.
+fn unwrapped(comment: &str) -> String {
+    let indent = |line: &str| line.len() - line.trim_start_matches(' ').len();
+    let without_star = |line: &str| {
+        let line = line.trim_start().strip_prefix('*').unwrap_or(line);
+        let text = line.trim_start();
+        // YAML forbids the tabs and wide spaces that editors leave in a margin.
+        let width = line[..line.len() - text.len()].chars().map(|space| if space == '\t' { 2 } else { 1 }).sum();
+        " ".repeat(width) + &text.replace('\u{a0}', " ")
+    };
+    let (mut lines, mut margin) = (Vec::new(), usize::MAX);
+    for line in comment.split('\n').map(without_star) {
+        if line.trim_start().starts_with('@') && indent(&line) <= margin {
+            break;
+        }
+        if !line.trim().is_empty() {
+            margin = margin.min(indent(&line));
+        }
+        lines.push(line);
+    }
+    // swagger-jsdoc trims the first line alone, so a method may stand level with its path.
+    let mut written = lines.iter().enumerate().filter(|(_, line)| !line.trim().is_empty());
+    let Some((first, _)) = written.next() else { return String::new() };
+    let is_method = |line: &str| line.trim().strip_suffix(':').is_some_and(|key| METHODS.contains(&key));
+    if written.next().is_some_and(|(_, line)| indent(line) == margin && is_method(line)) {
+        margin = margin.saturating_sub(1);
+    }
+    let dedented = lines.iter().enumerate().map(|(index, line)| match index == first {
+        true => line.trim_start(),
+        false => &line[margin.min(indent(line))..],
+    });
+    dedented.collect::<Vec<_>>().join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_block_keeps_its_lines_and_loses_its_frame() {
+        let cases = [
+            ("f();\n/**\n * Lists.\n * @swagger\n * /a:\n *   get: {}\n * @param x\n */", "\n\n\n\n/a:\n  get: {}"),
+            ("/** @openapi\n  /a:\n    get: {}\n**/", "\n/a:\n  get: {}"),
+            ("/**\n *@swagger\n *\t/a:\n *\t\tget: {}\n */", "\n\n/a:\n  get: {}"),
+            ("/**\n * @swagger\n *  /a:\n *  get:\n *    x: 1\n */", "\n\n/a:\n get:\n   x: 1"),
+            ("/**\n * @swagger /a:\n *   get: {}\n */", "\n/a:\n   get: {}"),
+            ("/**\n *\u{a0}@swagger\n *\u{a0}/a:\u{a0}{}\n */", "\n\n/a: {}"),
+            ("glob('src/**/*.js');\n/**\n * @swagger\n * /a: {}\n */", "\n\n\n/a: {}"),
+        ];
+        for (script, yaml) in cases {
+            assert_eq!(blocks(script).map(|block| block.trim_end().to_owned()).collect::<Vec<_>>(), [yaml], "{script}");
+        }
+    }
+
+    #[test]
+    fn a_tag_that_opens_no_comment_is_no_block() {
+        for script in ["/* a */ x = `\n@swagger\n/a: {}\n`; /* b */", "/**\n * @swagger comments are read\n */"] {
+            assert_eq!(blocks(script).count(), 0, "{script}");
+        }
+    }
+}
