@@ -10,6 +10,7 @@ mod database_urls;
 mod ddl_dumps;
 mod ddl_migrations;
 mod discovery;
+mod documents;
 mod files;
 mod git_diff;
 mod git_history;

@@ -6,14 +6,17 @@ use std::path::PathBuf;
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
-use throughline_core::Cancel;
+use throughline_core::{Cancel, Root};
 use throughline_openapi::{Auth, Guard, Operation, Reader, SpecCache};
+
+use crate::docs::Docs;
 
 pub struct Api {
     root: PathBuf,
     /// Empty to use all that are found.
     specs: Vec<PathBuf>,
     cache: SpecCache,
+    pub docs: Docs,
 }
 
 #[derive(Clone, Hash, Serialize, JsonSchema)]
@@ -59,16 +62,25 @@ enum SourceKind {
 
 impl Api {
     pub fn new(root: PathBuf, specs: Vec<PathBuf>) -> Self {
-        Self { root, specs, cache: SpecCache::default() }
+        Self { root, specs, cache: SpecCache::default(), docs: Docs::default() }
+    }
+
+    pub fn root(&self) -> Result<Root> {
+        Root::open(&self.root)
     }
 
     pub fn reader<'a>(&'a self, cancel: &'a Cancel) -> Reader<'a> {
         Reader::new(&self.cache, cancel)
     }
 
+    /// The operations of the specs and the `@swagger` comments.
+    pub fn operations(&self, reader: &mut Reader) -> Result<Vec<Operation>> {
+        reader.operations(&self.root, &self.specs)
+    }
+
     /// Each endpoint with the first operation that declares it, in the order of the specs.
     pub fn endpoints(&self, reader: &mut Reader) -> Result<Vec<(Endpoint, Operation)>> {
-        let operations = reader.operations(&self.root, &self.specs)?;
+        let operations = self.operations(reader)?;
         let has_several_apis = operations.iter().map(|operation| &operation.api).collect::<HashSet<_>>().len() > 1;
         let (mut endpoints, mut known) = (Vec::<(Endpoint, Operation)>::new(), HashMap::new());
         for operation in operations {

@@ -2,6 +2,8 @@
 
 mod describe_endpoint;
 mod get_api_endpoints;
+mod get_doc;
+mod search_docs;
 
 use std::sync::Arc;
 
@@ -13,5 +15,7 @@ pub fn all(api: &Arc<Api>) -> Vec<Offered> {
     vec![
         Offered::listing(get_api_endpoints::GetApiEndpoints(Arc::clone(api))),
         Offered::record(describe_endpoint::DescribeEndpoint(Arc::clone(api))),
+        Offered::listing(search_docs::SearchDocs(Arc::clone(api))),
+        Offered::record(get_doc::GetDoc(Arc::clone(api))),
     ]
 }
