@@ -4,7 +4,7 @@ use anyhow::Result;
 use throughline_core::files::NameGlob;
 
 /// The segments of a path or a whole URL, with every parameter as `{}`.
-fn segments(route: &str) -> Vec<String> {
+pub fn segments(route: &str) -> Vec<String> {
     let route = route.trim();
     let path = route.split_once("://").map_or(route, |(_, rest)| rest.split_once('/').map_or("", |(_, path)| path));
     let segment = |text: &str| match text.split_once('{') {
@@ -14,7 +14,15 @@ fn segments(route: &str) -> Vec<String> {
             .split('{')
             .fold(start.to_owned(), |all, part| all + "{}" + part.split_once('}').map_or("", |(_, after)| after)),
     };
-    path.split('?').next().unwrap_or_default().split('/').filter(|text| !text.is_empty()).map(segment).collect()
+    // A `?` starts the query, unless it marks an unknown part.
+    path.replace("{?", "{")
+        .split('?')
+        .next()
+        .unwrap_or_default()
+        .split('/')
+        .filter(|text| !text.is_empty())
+        .map(segment)
+        .collect()
 }
 
 fn plain(route: &str) -> String {

@@ -7,7 +7,7 @@ use crate::node::Node;
 use crate::schemas::{Field, ObjectSchema, Types};
 use crate::{Operation, Reader};
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Default, Serialize, JsonSchema)]
 pub struct Details {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub operation_id: Option<String>,
@@ -23,7 +23,7 @@ pub struct Details {
 
 #[derive(Serialize, JsonSchema)]
 pub struct Parameter {
-    /// path, query, header, cookie or formData.
+    /// path, query, header, cookie, formData or, for a field that a handler reads, body.
     #[serde(rename = "in")]
     pub location: String,
     #[serde(flatten)]

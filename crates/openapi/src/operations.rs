@@ -17,6 +17,7 @@ pub struct Operation {
     pub method: String,
     pub path: String,
     pub base_path: Option<String>,
+    pub id: Option<String>,
     /// The spec's title or, for comments that give none, their package's folder.
     pub api: Option<String>,
     /// The spec's main file. For comments, their package's manifest or, with none, its first script.
@@ -95,6 +96,7 @@ pub(crate) fn of_paths(paths: Vec<(String, Node)>, top: &Node, reader: &mut Read
                 line: node.line(),
                 summary: node.prose("summary", 120).or_else(|| node.prose("description", 80)),
                 deprecated: node.flag("deprecated"),
+                id: node.word("operationId"),
                 path_items: path_items.clone(),
                 top: top.clone(),
                 auth,

@@ -16,7 +16,7 @@ pub enum Auth {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 pub struct Guard {
-    /// The security scheme's name.
+    /// The security scheme's name, or that of the middleware, decorator, annotation or rule.
     pub name: String,
     /// Where it is asked for.
     pub file: String,

@@ -11,11 +11,14 @@ mod properties;
 mod references;
 mod resolve;
 mod selection;
+mod surroundings;
 mod symbols;
 pub mod vue;
 
 pub use cache::Cache;
+pub use layout::{Target, follow};
 pub use model::{File, FileId, Program, Site, Sym};
+pub use properties::Property;
 pub use references::{Reference, Usage};
 pub use resolve::{Constant, Resolver};
 pub use symbols::Query;

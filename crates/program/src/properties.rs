@@ -2,10 +2,11 @@
 
 use throughline_core::files::file_stem;
 use throughline_core::settings::{self, Entry};
+use throughline_core::text::listed;
 
 pub(crate) struct Properties(Vec<(String, Vec<Entry>)>);
 
-pub(crate) struct Property<'p> {
+pub struct Property<'p> {
     pub file: &'p str,
     pub entry: &'p Entry,
 }
@@ -32,7 +33,9 @@ impl Properties {
             documents.into_iter().partition(|(_, profile, _)| profile.is_none());
         specific.retain(|(path, profile, _)| {
             let beside = general.iter().filter(|(other, ..)| resources_of(other) == resources_of(path));
-            let choices = beside.flat_map(|(.., entries)| entries).filter(|it| it.key == "spring.profiles.active");
+            let choices = beside
+                .flat_map(|(.., entries)| entries)
+                .filter(|it| listed(&it.key, "spring.profiles.active spring.profiles.include"));
             choices.flat_map(|it| it.value.split(',')).any(|active| Some(active.trim()) == profile.as_deref())
         });
         Self(general.into_iter().chain(specific).map(|(path, _, entries)| (path, entries)).collect())
@@ -51,6 +54,23 @@ impl Properties {
         let own = winners.iter().position(|found| resources_of(found.file) == module);
         let agreed = winners.iter().all(|found| found.entry.value == winners[0].entry.value).then_some(0);
         winners.into_iter().nth(own.or(agreed)?)
+    }
+
+    /// The values of `key` in the first of `modules` that sets it: one for a scalar, and each item of a list.
+    pub fn all(&self, modules: &[&str], key: &str) -> Vec<Property<'_>> {
+        // Spring takes `ignoreUrls` and `ignore-urls` alike.
+        fn letters(key: &str) -> impl Iterator<Item = char> {
+            key.chars().take_while(|letter| *letter != '[').filter(|letter| *letter != '.')
+        }
+        let key = settings::normal_key(key);
+        let documents = modules
+            .iter()
+            .flat_map(|module| self.0.iter().rev().filter(move |(file, _)| resources_of(file) == *module));
+        let mut found = documents.map(|(file, entries)| {
+            let named = entries.iter().filter(|entry| letters(&entry.key).eq(letters(&key)));
+            named.map(|entry| Property { file, entry }).collect::<Vec<_>>()
+        });
+        found.find(|found| !found.is_empty()).unwrap_or_default()
     }
 }
 

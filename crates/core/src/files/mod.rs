@@ -58,3 +58,18 @@ pub fn launch_path(given: &Path, root: &Path) -> io::Result<PathBuf> {
 fn is_git_folder(name: &str) -> bool {
     name.eq_ignore_ascii_case(".git")
 }
+
+/// Whether a file is a test's, by the conventions of its language.
+pub fn is_test_file(path: &str) -> bool {
+    let (name, stem) = (file_name(path), file_stem(path));
+    // In Java a folder is a package, and below a folder of routes it is a part of a URL: either may be called `test`.
+    let ends = ["src/main/", "pages/api/", "app/api/", "routes/"];
+    let folders = ends.iter().filter_map(|end| path.find(end)).min().map_or(folder_of(path), |at| &path[..at]);
+    let folders =
+        if name.ends_with(".java") { folders.split_once("/com/").map_or(folders, |(above, _)| above) } else { folders };
+    folders
+        .split('/')
+        .any(|folder| crate::text::among(folder, "test tests __tests__ __mocks__ e2e testdata fixtures cypress"))
+        || [".test.", ".spec.", "-spec.", "_test.go", "_test.py"].iter().any(|mark| name.contains(mark))
+        || name.ends_with(".py") && (name.starts_with("test_") || ["tests", "conftest"].contains(&stem))
+}

@@ -47,7 +47,6 @@ pub fn is_markdown(path: &str) -> bool {
 
 impl Docs {
     /// The endpoints that the documents name, in the order of files and lines.
-    #[allow(dead_code)]
     pub fn mentions(&self, root: &Root, cancel: &Cancel) -> Result<(Vec<Mention>, Vec<Note>)> {
         let Shelf { pages, gaps, .. } = self.shelf(root, "", cancel)?;
         let mut mentions = Vec::new();

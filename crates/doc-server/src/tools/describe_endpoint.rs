@@ -9,7 +9,7 @@ use throughline_core::Note;
 use throughline_core::text::one_line;
 use throughline_core::tool::{Call, Format, Record, Tool};
 use throughline_core::wording::{did_you_mean, first_few};
-use throughline_openapi::{Details, Field, ObjectSchema, Operation};
+use throughline_openapi::{Details, Field, ObjectSchema};
 
 use crate::api::{Api, Endpoint};
 use crate::route;
@@ -22,7 +22,7 @@ pub struct Args {
     method: String,
     /// The path, such as /orders/{id}; a real URL such as /api/orders/42 also works.
     route: String,
-    /// Where several APIs have the route: part of one's title or spec file, such as billing.
+    /// Where several applications or APIs have the route: part of one's name or spec file, such as billing.
     app: Option<String>,
     /// Spell out the types from this one on, such as Address, where the reply had no room for it.
     schema: Option<String>,
@@ -38,46 +38,61 @@ pub struct Description {
 
 impl Tool for DescribeEndpoint {
     const NAME: &str = "describe_endpoint";
-    const DESCRIPTION: &str = "Look at one HTTP endpoint in full. Returns its login, parameters, request body and responses, with the \
-        fields of each type that they use. To find an endpoint's path, use get_api_endpoints.";
-    const NARROW: &str = "read the spec's own lines";
+    const DESCRIPTION: &str = "Look at one HTTP endpoint in full. Returns its handler, its guards and where each is declared, its \
+        parameters, request body and responses, with the fields of each type that they use. To find an endpoint's path, use get_api_endpoints.";
+    const NARROW: &str = "read the handler's or the spec's own lines";
 
     type Args = Args;
     type Output = Description;
 
     fn run(&self, args: Args, call: &Call) -> Result<Description> {
         let mut reader = self.0.reader(&call.cancel);
-        let all = self.0.endpoints(&mut reader)?;
-        let listing_notes = reader.notes();
-        let (endpoint, operation) =
+        let survey = self.0.survey(&mut reader, call, true, true)?;
+        let (all, listing_notes) = (survey.merged(), survey.notes);
+        let endpoint =
             choose(&all, &args, call).map_err(|error| match listing_notes.first().filter(|_| all.is_empty()) {
                 Some(Note { file: Some(file), message, .. }) => anyhow!("no endpoints are known. {file}: {message}"),
                 Some(note) => anyhow!("no endpoints are known: {}", note.message),
                 None => error,
             })?;
-        let mut description = Description { endpoint: endpoint.clone(), details: reader.details(operation) };
+        let specified = endpoint.operation.as_ref().map(|operation| reader.details(operation));
+        let served = endpoint
+            .route
+            .as_ref()
+            .zip(survey.program)
+            .map(|(route, program)| throughline_routes::details(&program, route, &call.cancel));
+        let mut description = Description { endpoint: endpoint.clone(), details: combined(specified, served) };
         call.cancel.check()?;
         call.notes(reader.notes());
-        call.notes(
-            listing_notes
-                .into_iter()
-                .filter(|note| note.code == "invalid" && note.file.as_ref() == Some(&endpoint.file)),
-        );
+        call.notes(listing_notes.into_iter().filter(|note| {
+            note.code == "invalid" && endpoint.sources.iter().any(|it| note.file.as_ref() == Some(&it.file))
+        }));
         description.fit_schemas(args.schema.as_deref(), call)?;
         Ok(description)
     }
 }
 
+/// A spec says more than code does, but the code may read more than its spec admits.
+fn combined(specified: Option<Details>, served: Option<Details>) -> Details {
+    let Some(mut details) = specified else { return served.unwrap_or_default() };
+    for mut parameter in served.into_iter().flat_map(|served| served.parameters) {
+        let is_known =
+            details.parameters.iter().any(|known| known.field.name.eq_ignore_ascii_case(&parameter.field.name));
+        if !is_known && ["query", "header", "cookie"].contains(&parameter.location.as_str()) {
+            parameter.field.description = Some("in the code, and not in the spec".into());
+            details.parameters.push(parameter);
+        }
+    }
+    details
+}
+
 /// The endpoint that fits best. As in a router, a literal segment beats a parameter.
-fn choose<'a>(all: &'a [(Endpoint, Operation)], args: &Args, call: &Call) -> Result<&'a (Endpoint, Operation)> {
+fn choose<'a>(all: &'a [Endpoint], args: &Args, call: &Call) -> Result<&'a Endpoint> {
     let Args { method, route, app, .. } = args;
-    let is_in_app = |operation: &Operation| {
-        let names = operation.api.iter().chain([&operation.spec]);
-        app.as_ref().is_none_or(|app| names.into_iter().any(|name| name.to_lowercase().contains(&app.to_lowercase())))
-    };
+    let is_in_app = |endpoint: &&Endpoint| app.as_ref().is_none_or(|app| endpoint.is_in_app(app));
     ensure!(
-        all.is_empty() || all.iter().any(|(_, operation)| is_in_app(operation)),
-        "`app` is part of no API's title or spec file; get_api_endpoints shows them"
+        all.is_empty() || all.iter().any(|endpoint| is_in_app(&endpoint)),
+        "`app` is part of no application's name, nor of an API's title or spec file; get_api_endpoints shows them"
     );
     let distance = |endpoint: &Endpoint| {
         endpoint
@@ -86,24 +101,23 @@ fn choose<'a>(all: &'a [(Endpoint, Operation)], args: &Args, call: &Call) -> Res
             .filter_map(|(with_base, path)| Some((route::distance(route, &path)?, with_base)))
             .min()
     };
-    let mut on_route: Vec<_> = all
-        .iter()
-        .filter(|(_, operation)| is_in_app(operation))
-        .filter_map(|found| Some((distance(&found.0)?, found)))
-        .collect();
-    on_route.sort_by_key(|(distance, (endpoint, _))| (*distance, endpoint.path != *route));
-    let mut fitting = on_route
-        .iter()
-        .filter(|(_, (endpoint, _))| endpoint.method.eq_ignore_ascii_case(method.trim()) || endpoint.method == "ANY");
+    let mut on_route: Vec<_> =
+        all.iter().filter(is_in_app).filter_map(|endpoint| Some((distance(endpoint)?, endpoint))).collect();
+    on_route.sort_by_key(|(distance, endpoint)| (*distance, endpoint.path != *route, endpoint.method == "ANY"));
+    let mut fitting = on_route.iter().filter(|(_, endpoint)| endpoint.answers(method));
     let Some((best, found)) = fitting.next() else {
         let methods: Vec<_> =
-            on_route.iter().map(|(_, (endpoint, _))| format!("{} {}", endpoint.method, endpoint.path)).collect();
+            on_route.iter().map(|(_, endpoint)| format!("{} {}", endpoint.method, endpoint.path)).collect();
         ensure!(methods.is_empty(), "`{route}` has no method {method}. It has: {}", first_few(&methods, 10));
-        let hint = did_you_mean(route, all.iter().map(|(endpoint, _)| endpoint.path.as_str()));
-        return Err(anyhow!("no spec declares `{route}`.{hint} get_api_endpoints lists the endpoints"));
+        let hint = did_you_mean(route, all.iter().map(|endpoint| endpoint.path.as_str()));
+        return Err(anyhow!("no route or document declares `{route}`.{hint} get_api_endpoints lists the endpoints"));
     };
-    let rivals: Vec<_> =
-        fitting.filter(|(distance, _)| distance == best).map(|(_, (endpoint, _))| &endpoint.spec).collect();
+    let name = |endpoint: &Endpoint| match (&endpoint.route, &endpoint.app) {
+        (Some(_), Some(app)) if endpoint.app != found.app => app.clone(),
+        (Some(_), _) => format!("{}:{}", endpoint.file, endpoint.line),
+        _ => endpoint.document.clone(),
+    };
+    let rivals: Vec<_> = fitting.filter(|(distance, _)| distance == best).map(|(_, endpoint)| name(endpoint)).collect();
     call.notes(Note::naming("ambiguous", "also declared, perhaps differently, in these (choose with `app`)", &rivals));
     Ok(found)
 }
@@ -152,6 +166,7 @@ impl Record for Description {
             "",
             format!("{}:{} {}", endpoint.file, endpoint.line, details.operation_id.as_deref().unwrap_or_default()),
         );
+        endpoint.served_lines().into_iter().for_each(|(indent, text)| line(indent, text));
         let repeats_description = |summary: &&String| {
             details.description.as_ref().is_some_and(|text| text.starts_with(summary.trim_end_matches('…')))
         };

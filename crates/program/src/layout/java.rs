@@ -68,7 +68,7 @@ impl Classes {
     }
 
     /// The module in `folder`, then those that it depends on, nearest first.
-    fn needed_by<'m>(&'m self, folder: &'m str) -> Vec<&'m str> {
+    pub fn needed_by<'m>(&'m self, folder: &'m str) -> Vec<&'m str> {
         let mut reached = vec![folder];
         let mut next = 0;
         while let Some(&from) = reached.get(next) {

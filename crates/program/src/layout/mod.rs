@@ -24,7 +24,8 @@ pub(crate) struct Layout {
 }
 
 /// What an import names.
-pub(crate) enum Target {
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Target {
     File(FileId),
     Folder(String),
     /// A library.
@@ -54,7 +55,7 @@ pub(crate) fn folders_around(path: &str) -> impl Iterator<Item = &str> {
 }
 
 /// `relative` as seen from `folder`. None if it leaves the root.
-pub(crate) fn follow(folder: &str, relative: &str) -> Option<String> {
+pub fn follow(folder: &str, relative: &str) -> Option<String> {
     let mut parts: Vec<_> = folder.split('/').filter(|part| !part.is_empty()).collect();
     for part in relative.split('/') {
         match part {

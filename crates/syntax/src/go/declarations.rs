@@ -20,7 +20,11 @@ impl Lowering<'_, Go> {
             self.flag(def, Flags::UNALIASED, true);
         }
         self.def(def).value = Some(module);
-        self.bind(def);
+        // A guess, as `gin` is for `gin-swagger`, must not hide a package of that very name.
+        let name = self.unit[def].name;
+        if alias.is_some() || path.split('/').any(|part| name == part) || self.declared_here(&name).is_none() {
+            self.bind(def);
+        }
     }
 
     /// The specs of a `type`, `var` or `const` declaration. One that stands alone starts at the keyword.

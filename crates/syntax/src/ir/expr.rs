@@ -38,6 +38,8 @@ pub enum ExprKind {
     Number(Text),
     Char(Text),
     Str(Text),
+    /// A regular expression literal, without its slashes and flags.
+    Regex(Text),
     /// A string built from parts.
     Template(Exprs),
     /// `binding` is set where the file's own scopes decide what the name means.
@@ -189,6 +191,7 @@ impl ExprKind {
             | Number(_)
             | Char(_)
             | Str(_)
+            | Regex(_)
             | Name { .. }
             | This
             | Super

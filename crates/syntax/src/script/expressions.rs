@@ -27,7 +27,7 @@ impl Lowering<'_, Script> {
                 let holes: Vec<_> = holes.map(|hole| (hole, hole.first())).collect();
                 self.interpolated(node.start_byte() + 1..node.end_byte().saturating_sub(1), &holes, false, node.line())
             }
-            "regex" => ExprKind::Other(Exprs::default()),
+            "regex" => ExprKind::Regex(self.literal(self.text(node.field("pattern")))),
             "parenthesized_expression"
             | "non_null_expression"
             | "jsx_expression"

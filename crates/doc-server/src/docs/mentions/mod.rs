@@ -24,7 +24,6 @@ pub struct Mention {
     pub method: String,
     /// With parameters as {name}, and no host or query.
     pub path: String,
-    #[allow(dead_code)]
     pub file: String,
     pub line: usize,
     pub auth: Auth,

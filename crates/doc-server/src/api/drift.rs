@@ -1,0 +1,219 @@
+//! Where the documents and the code disagree.
+
+use std::collections::{BTreeSet, HashSet};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use throughline_core::Note;
+use throughline_core::wording::count;
+use throughline_openapi::Auth;
+
+use super::alignment::{Index, Shift, have_same_method};
+use super::{Endpoint, Survey};
+use crate::route::segments;
+
+#[derive(Clone, Hash, Serialize, JsonSchema)]
+pub struct Drift {
+    pub kind: Kind,
+    pub method: String,
+    /// The code's, or the document's for unimplemented and near_miss.
+    pub path: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub app: Option<String>,
+    pub message: String,
+    /// Where `path` is declared.
+    pub file: String,
+    pub line: usize,
+}
+
+/// The most serious first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    AuthMismatch,
+    NearMiss,
+    Unimplemented,
+    Undocumented,
+}
+
+#[derive(Default)]
+pub struct Comparison {
+    pub drifts: Vec<Drift>,
+    /// How many of the code's endpoints a document has.
+    pub matched: usize,
+    pub notes: Vec<Note>,
+}
+
+fn drift(kind: Kind, endpoint: &Endpoint, message: String) -> Drift {
+    let Endpoint { method, path, app, file, line, .. } = endpoint.clone();
+    Drift { kind, method, path, app, message, file, line }
+}
+
+fn place(endpoint: &Endpoint) -> String {
+    format!("{}:{}", endpoint.file, endpoint.line)
+}
+
+pub fn compare(survey: &Survey) -> Comparison {
+    let (served, mut result) = (&survey.served, Comparison::default());
+    let missing = match (served.is_empty(), survey.documented.is_empty()) {
+        (true, _) => Some((
+            "no_routes",
+            "no routes were found in the code, so there is nothing to compare the documents with".into(),
+        )),
+        (_, true) => Some((
+            "no_docs",
+            format!(
+                "no spec, @swagger comment or Markdown file names an endpoint, so none of the code's {} is documented",
+                count(served.len(), "endpoint")
+            ),
+        )),
+        _ => None,
+    };
+    if let Some((code, message)) = missing {
+        return Comparison { notes: vec![Note::new(code, message)], ..result };
+    }
+    let index = Index::of(served);
+    let aligned: Vec<_> = survey.documents().map(|document| (document, index.align(served, document))).collect();
+    let mut accounted: HashSet<usize> =
+        aligned.iter().flat_map(|(_, it)| it.matches.iter().flatten().copied()).collect();
+    result.matched = accounted.len();
+    let (mut strangers, mut reported) = (Vec::new(), HashSet::new());
+    for (document, alignment) in &aligned {
+        let own: HashSet<usize> = alignment.matches.iter().flatten().copied().collect();
+        let apps: BTreeSet<_> = own.iter().map(|at| &served[*at].app).collect();
+        let rest: Vec<_> = (0..served.len())
+            .filter(|at| !own.contains(at) && (apps.is_empty() || apps.contains(&served[*at].app)))
+            .collect();
+        let mut found = Vec::new();
+        for (claim, matches) in document.iter().zip(&alignment.matches) {
+            found.extend(matches.iter().filter_map(|at| Some((None, auth_mismatch(claim, &served[*at])?))));
+            if !matches.is_empty() || claim.is_example {
+                continue;
+            }
+            let nearest =
+                rest.iter().filter_map(|at| Some((nearness(claim, &served[*at], &alignment.shift)?, *at))).min();
+            found.push(match nearest {
+                Some(((_, difference), at)) => (Some(at), near_miss(claim, &served[at], difference)),
+                None => (
+                    None,
+                    drift(
+                        Kind::Unimplemented,
+                        claim,
+                        format!(
+                            "no route serves it{}",
+                            if survey.is_partial { ", though not all routes could be read" } else { "" }
+                        ),
+                    ),
+                ),
+            });
+        }
+        if own.is_empty() && found.iter().all(|(near, _)| near.is_none()) {
+            strangers.extend((!found.is_empty()).then_some(&document[0].document));
+            continue;
+        }
+        result.notes.extend(shift_note(&document[0], &alignment.shift));
+        accounted.extend(found.iter().filter_map(|(near, _)| *near));
+        let is_new = |it: &Drift| {
+            reported.insert((
+                it.kind,
+                it.method.clone(),
+                segments(&it.path),
+                it.app.clone().filter(|_| it.kind == Kind::AuthMismatch),
+            ))
+        };
+        result.drifts.extend(found.into_iter().map(|(_, drift)| drift).filter(is_new));
+    }
+    if accounted.is_empty() {
+        let message = format!(
+            "the documents' {} and the code's {} have none in common, so they may be of different APIs",
+            count(survey.documented.len(), "endpoint"),
+            served.len()
+        );
+        return Comparison { notes: vec![Note::new("no_overlap", message)], ..Comparison::default() };
+    }
+    result.notes.extend(Note::naming(
+        "no_overlap",
+        "not compared, since they have no endpoint in common with the code",
+        &strangers,
+    ));
+    let described: BTreeSet<_> =
+        (0..served.len()).filter(|at| accounted.contains(at)).map(|at| &served[at].app).collect();
+    let undescribed: BTreeSet<_> =
+        served.iter().filter(|it| !described.contains(&it.app)).filter_map(|it| it.app.as_ref()).collect();
+    result.notes.extend(Note::naming(
+        "no_docs",
+        "applications that no document describes",
+        &Vec::from_iter(undescribed),
+    ));
+    for (_, endpoint) in served.iter().enumerate().filter(|(at, it)| {
+        !accounted.contains(at) && described.contains(&it.app) && !["HEAD", "OPTIONS"].contains(&it.method.as_str())
+    }) {
+        result.drifts.push(drift(
+            Kind::Undocumented,
+            endpoint,
+            format!("in no document [{}]", endpoint.login_text(false)),
+        ));
+    }
+    result.drifts.sort_by_key(|drift| drift.kind);
+    result
+}
+
+fn shift_note(first: &Endpoint, shift: &Shift) -> Option<Note> {
+    let message = match (&shift.dropped[..], &shift.added[..]) {
+        ([], []) => return None,
+        ([], added) => format!("its paths were compared with /{} in front, as the code has them", added.join("/")),
+        (dropped, _) => format!("its paths were compared without /{}, which the code does not have", dropped.join("/")),
+    };
+    Some(Note::about(&first.document, "prefix_assumed", message))
+}
+
+/// What the document and the code each say of a login, where both say and they differ.
+fn login_difference(claim: &Endpoint, served: &Endpoint) -> Option<String> {
+    match (claim.auth, served.auth) {
+        (Auth::Required, Auth::None) => Some(format!("{} promises a login, and the code asks for none", place(claim))),
+        (Auth::None, Auth::Required) => {
+            Some(format!("{} says that it is open, and the code has a {}", place(claim), served.login_text(false)))
+        }
+        _ => None,
+    }
+}
+
+fn auth_mismatch(claim: &Endpoint, served: &Endpoint) -> Option<Drift> {
+    Some(drift(Kind::AuthMismatch, served, login_difference(claim, served)?))
+}
+
+fn near_miss(claim: &Endpoint, served: &Endpoint, difference: &str) -> Drift {
+    let login = login_difference(claim, served).map(|text| format!("; {text}")).unwrap_or_default();
+    let message = format!(
+        "not served as documented. It may be {} {} ({}), with another {difference}{login}",
+        served.method,
+        served.path,
+        place(served)
+    );
+    drift(Kind::NearMiss, claim, message)
+}
+
+/// How far a documented endpoint is from a served one, and in what. None where they are not alike.
+fn nearness(claim: &Endpoint, served: &Endpoint, shift: &Shift) -> Option<(usize, &'static str)> {
+    let written = segments(&claim.own_paths().last()?);
+    let (documented, actual) = (shift.apply(&written).unwrap_or(written), segments(&served.path));
+    let shared_end = documented.iter().rev().zip(actual.iter().rev()).take_while(|(a, b)| a == b).count();
+    let differing: Vec<_> = documented.iter().zip(&actual).filter(|(a, b)| a != b).collect();
+    let is_prefix_word = |segment: &String| {
+        ["api", "rest", "{}"].contains(&segment.as_str())
+            || segment.strip_prefix('v').is_some_and(|it| it.parse::<f32>().is_ok())
+    };
+    let starts = [&documented, &actual].map(|path| &path[..path.len() - shared_end]);
+    let named = actual[actual.len() - shared_end..].iter().filter(|segment| *segment != "{}").count();
+    match differing[..] {
+        [] if documented.len() == actual.len() || segments(&claim.path) == actual => Some((1, "method")),
+        _ if !have_same_method(claim, served) => None,
+        _ if named > 0 && starts.iter().all(|start| start.iter().all(is_prefix_word)) => Some((0, "prefix")),
+        _ if named > 1 && starts.iter().any(|start| start.is_empty()) => Some((2, "prefix")),
+        [(a, b)] if documented.len() == actual.len() => {
+            let [a, b] = [a, b].map(|segment| segment.to_lowercase().replace(['-', '_'], ""));
+            (a.len().min(b.len()) > 2 && strsim::damerau_levenshtein(&a, &b) <= 1).then_some((0, "spelling"))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,338 @@
+//! Express. All routers flatten to one list of layers, and a route is guarded by the earlier ones that match it.
+
+use std::rc::Rc;
+
+use foldhash::HashSet;
+use throughline_core::text::listed;
+use throughline_program::Site;
+use throughline_syntax::{ExprKind, Family, Role};
+
+use super::{DEEPEST_MOUNT, MOST_ROUTES, NOT_MOUNTED, escape_doubt, unknown_prefix};
+use crate::endpoint::{App, Endpoint, Framework, Guard, Handler};
+use crate::guards::Request;
+use crate::guards::vocabulary::words;
+use crate::machine::{Arg, Arguments, Branch, Call, Certainty, Flow, Machine, Origin, TermId, Value};
+use crate::paths::{ANY, covers, from_colons, from_regex, join_trimmed};
+use crate::project::{Gap, Project};
+use crate::startup::Startup;
+
+const STARTUP: Startup = Startup {
+    family: Family::Script,
+    packages: "express express-promise-router express-async-router ultimate-express",
+    applications: "express",
+    routers: "Router",
+    registrations: "get post put patch delete all use route",
+    stand_in: "Router",
+};
+const VERBS: &str = "get post put patch delete del head options all";
+
+struct Layer {
+    path: String,
+    /// None for a middleware, which matches every method and every path that starts with its own.
+    method: Option<String>,
+    /// The path of the router that holds it.
+    mount: String,
+    handlers: Vec<Arg>,
+    site: Site,
+    /// The conditions that it and each mount above it were registered under.
+    branches: Vec<Branch>,
+    doubt: Option<String>,
+}
+
+struct Reader<'m, 'p> {
+    machine: &'m mut Machine<'p>,
+    layers: Vec<Layer>,
+    /// The routers being walked, outermost first.
+    open: Vec<TermId>,
+    mounted: HashSet<TermId>,
+    doubt: Option<String>,
+}
+
+pub fn read<'p>(project: &'p Project<'p>) -> Vec<Endpoint> {
+    let Some(mut machine) = STARTUP.run(project) else { return Vec::new() };
+    let mut routers: Vec<_> = machine
+        .calls()
+        .into_iter()
+        .filter_map(|(term, call)| Some((router_of(&machine, Value::Term(term))?, call.site)))
+        .collect();
+    routers.sort_by_key(|(router, _)| *router);
+    routers.dedup_by_key(|(router, _)| *router);
+    let mut reader = Reader {
+        machine: &mut machine,
+        layers: Vec::new(),
+        open: Vec::new(),
+        mounted: HashSet::default(),
+        doubt: None,
+    };
+    let walked: Vec<_> = routers.iter().map(|(router, _)| reader.layers_of(*router, "")).collect();
+    let is_application =
+        |machine: &Machine, router: TermId| machine.as_call(router).is_some() && machine[router].name == "express";
+    let has_application = routers.iter().any(|(router, _)| is_application(reader.machine, *router));
+    let mut endpoints = Vec::new();
+    for ((router, site), layers) in routers.into_iter().zip(walked) {
+        if reader.mounted.contains(&router) {
+            continue;
+        }
+        if is_application(reader.machine, router) {
+            endpoints.extend(endpoints_of(reader.machine, &layers, &App::created_at(project.program, site)));
+        } else {
+            let layers = reader.layers_of(router, &unknown_prefix(has_application));
+            let found = endpoints_of(reader.machine, &layers, &App::around(project.program, site));
+            endpoints
+                .extend(found.into_iter().map(|endpoint| Endpoint { doubt: Some(NOT_MOUNTED.into()), ..endpoint }));
+        }
+    }
+    endpoints
+}
+
+/// The application or router that a value is. Its methods give it back, so that calls can be chained.
+fn router_of(machine: &Machine, value: Value) -> Option<TermId> {
+    let mut term = machine.library_part(value).filter(|term| machine.is_from(*term, STARTUP.packages))?;
+    loop {
+        let is_router_type = machine.is_named(term, "Router AsyncRouter Express Application")
+            || machine[term].name == machine[term].root;
+        match &machine[term].origin {
+            Origin::Instance(_) | Origin::Call(_) if is_router_type => return Some(term),
+            Origin::Call(_)
+                if machine.is_named(term, VERBS) || machine.is_named(term, "use set enable disable param route") =>
+            {
+                term = machine.receiver(term)?
+            }
+            _ => return None,
+        }
+    }
+}
+
+impl Reader<'_, '_> {
+    fn layers_of(&mut self, router: TermId, prefix: &str) -> Vec<Layer> {
+        self.doubt = None;
+        self.walk(router, prefix, &[]);
+        std::mem::take(&mut self.layers)
+    }
+
+    /// The calls on a router and on its chained results, in order, each with the path of the `route()` that it is on.
+    fn registrations(&self, router: TermId) -> Vec<(TermId, Rc<Call>, Option<Value>)> {
+        let (mut found, mut pending) = (Vec::new(), vec![(router, None)]);
+        while let Some((receiver, route)) = pending.pop() {
+            for (term, call) in self.machine.calls_on(receiver) {
+                pending.push((term, if self.machine[term].name == "route" { call.args.at(0) } else { route }));
+                found.push((term, call, route));
+            }
+        }
+        found.sort_by_key(|(term, ..)| *term);
+        found
+    }
+
+    fn walk(&mut self, router: TermId, prefix: &str, branches: &[Branch]) {
+        if self.open.contains(&router) || self.open.len() > DEEPEST_MOUNT || self.layers.len() > MOST_ROUTES {
+            return;
+        }
+        self.open.push(router);
+        for (term, call, route) in self.registrations(router) {
+            let (name, branches) = (self.machine[term].name, [branches, &[call.branch]].concat());
+            self.doubt = self.doubt.take().or_else(|| escape_doubt(self.machine, term));
+            let first = call.args.at(0).unwrap_or(Value::Null);
+            let (path, handlers) = match route {
+                _ if name != "use" && !listed(&name, VERBS) => continue,
+                Some(path) => (Some(path), &call.args[..]),
+                None if name == "use" && !self.is_path(&call.args) => (None, &call.args[..]),
+                // With one argument, `get` reads a setting.
+                None if call.args.len() < 2 => continue,
+                None => (Some(first), &call.args[1..]),
+            };
+            let handlers = self.flattened(handlers);
+            for own in path.map_or(vec![String::new()], |path| paths_of(self.machine, path)) {
+                let (path, site) = (join_trimmed(prefix, &own), call.site);
+                let layer = |method, mount: &str, handlers, doubt| Layer {
+                    path: path.clone(),
+                    method,
+                    mount: mount.into(),
+                    handlers,
+                    site,
+                    branches: branches.clone(),
+                    doubt,
+                };
+                if name != "use" {
+                    let method = match name.as_str() {
+                        "all" => ANY.into(),
+                        "del" => "DELETE".into(),
+                        verb => verb.to_uppercase(),
+                    };
+                    self.layers.push(layer(Some(method), prefix, handlers.clone(), self.doubt.clone()));
+                    continue;
+                }
+                for (position, handler) in (1..).zip(&handlers) {
+                    let inner: Vec<_> = self
+                        .machine
+                        .alternatives(handler.value)
+                        .into_iter()
+                        .filter_map(|it| router_of(self.machine, it))
+                        .collect();
+                    if !inner.is_empty() {
+                        self.mounted.extend(inner.iter().filter(|inner| !self.open.contains(inner)));
+                        inner.into_iter().for_each(|inner| self.walk(inner, &path, &branches));
+                    } else if matches!(handler.value, Value::Unknown(_))
+                        && position == handlers.len()
+                        && !crate::guards::vocabulary::sounds_like_login(&self.machine.guard_name(*handler))
+                    {
+                        self.machine.project.gap_at(Gap::UnknownMount, site);
+                    } else {
+                        self.layers.push(layer(None, &path, vec![*handler], None));
+                    }
+                }
+            }
+        }
+        self.open.pop();
+    }
+
+    /// Whether the first argument of `use` is a path.
+    fn is_path(&mut self, args: &[Arg]) -> bool {
+        let Some(first) = args.at(0).and_then(|first| self.machine.possibilities(first).first().copied()) else {
+            return false;
+        };
+        match first {
+            Value::Text(_) | Value::Regex(_) => true,
+            Value::Unknown(_) | Value::Term(_) if args.len() > 1 && router_of(self.machine, first).is_none() => {
+                let is_setting = first.term().is_some_and(|term| self.machine.is_setting(term));
+                is_setting
+                    || words(&self.machine.guard_name(args[0]))
+                        .iter()
+                        .any(|word| listed(word, "path prefix url base route root mount endpoint"))
+            }
+            _ => false,
+        }
+    }
+
+    fn flattened(&mut self, args: &[Arg]) -> Vec<Arg> {
+        let each = |arg: &Arg| match self.machine.flattened(arg.value) {
+            items if items == [arg.value] => vec![*arg],
+            items => items.into_iter().map(Arg::from).collect(),
+        };
+        args.iter().flat_map(each).collect()
+    }
+}
+
+pub fn paths_of(machine: &mut Machine, path: Value) -> Vec<String> {
+    let paths = machine.possibilities(path);
+    let convert = |path: Value| {
+        if let Value::Regex(pattern) = path {
+            from_regex(&machine[pattern].text)
+        } else {
+            from_colons(&machine.shown(path))
+        }
+    };
+    paths.into_iter().map(convert).collect()
+}
+
+fn run(machine: &mut Machine, middleware: Value, request: Value, site: Site) -> Flow {
+    let response = machine.request_part("response");
+    machine.apply(middleware, &[request, response, Value::Next], site)
+}
+
+/// A middleware that neither calls `next` nor answers is taken to have called it where that could not be seen.
+pub fn middleware_guard(
+    machine: &mut Machine,
+    middleware: Arg,
+    site: Site,
+    applies: Certainty,
+    request: &Request,
+) -> Option<Guard> {
+    // One with four parameters handles errors.
+    if machine.code_of(middleware.value).is_some_and(|code| machine.program[code].shape().parameters.len() == 4)
+        && machine.layers(middleware.value).len() == 1
+    {
+        return None;
+    }
+    machine.guard(middleware, site, applies, request, &|machine, middleware, incoming| {
+        run(machine, middleware, incoming, site).map(|_| !machine.has_answered())
+    })
+}
+
+impl Layer {
+    /// Whether it runs before `route`, for all of that route's requests.
+    fn precedes(&self, machine: &Machine, route: &Layer) -> Certainty {
+        let pattern = match (&self.method, self.path.strip_suffix('*')) {
+            (Some(method), _) if method != ANY && Some(method) != route.method.as_ref() => return Certainty::Never,
+            (Some(_), None) => self.path.clone(),
+            (_, Some(start)) if !start.ends_with('/') => format!("{start}*/**"),
+            (_, start) => format!("{}/**", start.unwrap_or(&self.path)),
+        };
+        let has_run = |branch: &Branch| {
+            let answers: Vec<_> = route.branches.iter().map(|known| machine.has_run(*branch, *known)).collect();
+            if answers.contains(&Certainty::Never) {
+                Certainty::Never
+            } else {
+                answers.into_iter().max().unwrap_or(Certainty::Always)
+            }
+        };
+        let matches = covers(&pattern.to_lowercase(), &route.path.to_lowercase());
+        if matches == Certainty::Never {
+            matches
+        } else {
+            self.branches.iter().map(has_run).fold(matches, Certainty::min)
+        }
+    }
+
+    /// Whether a route's last handler hands on to the next route, as in `app.all('/admin/*', requireLogin)`.
+    fn hands_on(&self, machine: &Machine) -> bool {
+        let Some(last) =
+            self.handlers.last().filter(|_| self.method.as_deref() == Some(ANY) || self.path.contains('*'))
+        else {
+            return false;
+        };
+        let Some(code) = machine.code_of(last.value) else { return last.value.is_opaque() };
+        let (unit, next) = (machine.program.unit(code.file), machine.program[code].shape().parameters.get(2).copied());
+        unit.exprs().any(|(expr, it)| {
+            let is_bare_call =
+                it.role != Role::Callee || unit.call_of(expr).is_some_and(|call| unit.arguments(call).is_empty());
+            matches!(it.kind, ExprKind::Name { binding, .. } if binding == next && next.is_some()) && is_bare_call
+        })
+    }
+}
+
+fn endpoints_of(machine: &mut Machine, layers: &[Layer], app: &App) -> Vec<Endpoint> {
+    let is_middleware = |(at, layer): (usize, &Layer)| {
+        let is_before_a_route = || {
+            layers[at + 1..]
+                .iter()
+                .any(|later| later.method.is_some() && layer.precedes(machine, later) != Certainty::Never)
+        };
+        layer.method.is_none() || layer.hands_on(machine) && is_before_a_route()
+    };
+    let is_middleware: Vec<_> = layers.iter().enumerate().map(is_middleware).collect();
+    let (mut endpoints, mut middleware) = (Vec::new(), Vec::new());
+    for (layer, is_middleware) in layers.iter().zip(is_middleware) {
+        let (Some(method), Some((last, own)), false) = (&layer.method, layer.handlers.split_last(), is_middleware)
+        else {
+            middleware.push(layer);
+            continue;
+        };
+        let mut endpoint = Endpoint::new(machine.program, Framework::Express, app, method, &layer.path, layer.site);
+        let request = |layer: &Layer| Request {
+            mount: layer.mount.trim_end_matches('/').into(),
+            ..Request::new(method, &endpoint.path)
+        };
+        let mut guards = Vec::new();
+        for earlier in &middleware {
+            let applies = earlier.precedes(machine, layer);
+            guards.extend(
+                earlier
+                    .handlers
+                    .iter()
+                    .filter_map(|it| middleware_guard(machine, *it, earlier.site, applies, &request(earlier))),
+            );
+        }
+        let (request, site) = (request(layer), layer.site);
+        guards.extend(own.iter().filter_map(|it| middleware_guard(machine, *it, site, Certainty::Always, &request)));
+        guards.extend(machine.wrapper_guards(last.value, site, &request, &|machine, wrapper, incoming| {
+            run(machine, wrapper, incoming, site).map(|_| !machine.has_answered())
+        }));
+        (endpoint.guards, endpoint.handler, endpoint.doubt) =
+            (guards, Handler::inside(machine, last.value), layer.doubt.clone());
+        machine.look_into_handler(&mut endpoint, last.value, &request, &|machine, handler, incoming| {
+            run(machine, handler, incoming, site)
+        });
+        endpoints.push(endpoint);
+    }
+    endpoints
+}

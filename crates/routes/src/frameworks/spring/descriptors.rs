@@ -1,0 +1,62 @@
+//! XML descriptors: web.xml, and Spring's bean files. Namespaces are disregarded.
+
+use roxmltree::{Document, Node, ParsingOptions};
+
+use crate::endpoint::{Effect, Guard};
+
+#[derive(Clone, Copy)]
+pub struct Element<'a> {
+    pub file: &'a str,
+    node: Node<'a, 'a>,
+}
+
+/// What `collect` finds under the top element. Nothing where the text is no XML.
+pub fn read<T>(file: &str, text: &str, collect: impl FnOnce(Element) -> Vec<T>) -> Vec<T> {
+    parse(text).map_or(Vec::new(), |document| collect(Element { file, node: document.root_element() }))
+}
+
+/// Old descriptors name a DTD, which is never fetched.
+pub fn parse(text: &str) -> Result<Document<'_>, roxmltree::Error> {
+    Document::parse_with_options(text, ParsingOptions { allow_dtd: true, ..ParsingOptions::default() })
+}
+
+impl<'a> Element<'a> {
+    /// The elements of this name, at any depth.
+    pub fn all(&self, name: &'static str) -> impl Iterator<Item = Element<'a>> + use<'a> {
+        let file = self.file;
+        self.node
+            .descendants()
+            .filter(move |node| node.tag_name().name() == name)
+            .map(move |node| Element { file, node })
+    }
+
+    pub fn texts(&self, name: &'static str) -> Vec<String> {
+        self.all(name).map(|it| it.node.text().unwrap_or_default().trim().to_owned()).collect()
+    }
+
+    pub fn attribute(&self, name: &str) -> Option<&'a str> {
+        self.node.attribute(name)
+    }
+
+    pub fn parent_name(&self) -> &'a str {
+        self.node.parent_element().map_or("", |parent| parent.tag_name().name())
+    }
+
+    pub fn line(&self) -> usize {
+        self.node.document().text_pos_at(self.node.range().start).row as usize
+    }
+
+    /// The lines of all text inside it, each with its number.
+    pub fn lines(&self) -> Vec<(usize, String)> {
+        let texts = self
+            .node
+            .descendants()
+            .filter(Node::is_text)
+            .map(|node| (Element { node, ..*self }.line(), node.text().unwrap_or_default()));
+        texts.flat_map(|(first, text)| (first..).zip(text.lines().map(String::from))).collect()
+    }
+
+    pub fn guard(&self, name: &str, effect: Effect, roles: Vec<String>) -> Guard {
+        Guard { name: name.into(), file: self.file.into(), line: self.line(), roles, effect }
+    }
+}

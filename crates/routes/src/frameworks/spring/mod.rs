@@ -1,0 +1,54 @@
+//! Spring MVC and servlets. Mappings are declared, and guards are configured apart from them, by path.
+
+mod annotations;
+mod applications;
+mod descriptors;
+mod filters;
+mod mappings;
+mod method_security;
+mod rules;
+mod security;
+mod servlets;
+mod shiro;
+
+use crate::endpoint::Endpoint;
+use crate::guards::Request;
+use crate::machine::Machine;
+use crate::project::Project;
+
+pub fn read<'p>(project: &'p Project<'p>) -> Vec<Endpoint> {
+    let mut all = Vec::new();
+    for application in applications::find(project) {
+        let machine = &mut Machine::new(project);
+        machine.java_modules = application.modules.clone();
+        machine.relevant.extend(application.classes.iter().map(|class| class.file));
+        let mut routes = mappings::read(machine, &application);
+        routes.extend(servlets::read(machine, &application));
+        if routes.is_empty() {
+            continue;
+        }
+        let (security, shiro) = (security::read(machine, &application), shiro::read(machine, &application));
+        let (constraints, methods) =
+            (servlets::constraints(machine, &application), method_security::Enabled::read(machine, &application));
+        let checks = filters::read(machine, &application, &security.filters);
+        let is_secured = !security.is_empty() || shiro.is_some();
+        let doubt = application
+            .gateway
+            .as_ref()
+            .filter(|_| !is_secured)
+            .map(|gateway| format!("the gateway in {gateway} may check logins for it"));
+        let base_path = application.base_path(machine);
+        for mut route in routes {
+            let marks = route.marks(machine);
+            let request = Request { marks, ..Request::new(&route.endpoint.method, &route.endpoint.path) };
+            let mut guards = Vec::from_iter(servlets::constraint_on(&constraints, &route.endpoint));
+            guards.extend(security.guard(machine, &route));
+            guards.extend(shiro.as_ref().and_then(|rules| rules::decide(machine, rules, &route)));
+            guards.extend(checks.iter().filter_map(|check| check.guard(machine, &route, &request)));
+            guards.extend(methods.guards(machine, &application, &route, &request));
+            (route.endpoint.guards, route.endpoint.doubt) = (guards, doubt.clone().or(application.doubt.clone()));
+            all.push(Endpoint { base_path: base_path.clone(), ..route.endpoint });
+        }
+    }
+    all
+}

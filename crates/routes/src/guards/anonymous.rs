@@ -1,0 +1,284 @@
+//! What a guard sees of an anonymous request, and what libraries do with the credentials that it lacks.
+
+use throughline_core::text::{among, listed};
+use throughline_program::Site;
+use throughline_syntax::{Family, Name};
+
+use super::Visit;
+use super::vocabulary::{is_credential, is_incidental, is_verification, sounds_like_login, words};
+use crate::machine::{Arg, Arguments, Exit, Flow, Machine, TermId, Value};
+use crate::paths::{ANY, covers};
+
+/// The root of the request, and of whatever context holds it.
+pub const REQUEST: &str = "(request)";
+/// Ways to the request that do not start at a parameter.
+const AMBIENT: &str = "request session g getRequest getSession HttpServletRequest HttpSession";
+/// Parts of a request that are always there.
+const PARTS: &str = "(request) request req response res handler session headers header cookies signedCookies query args GET META query_params \
+    state locals g URL url scope getSession Keys";
+/// What a client sends as data. A `token` or `user` in there is an input, and no login.
+const DATA: &str = "body params form json data post files values path_params view_args kwargs PostForm Param Form";
+const QUERY: &str = "query args query_params";
+const PATHS: &str = "path originalUrl path_info full_path fullPath RequestURI ServletPath";
+/// Methods that read a header, cookie or attribute by its name.
+const READERS: &str = "get header pop getHeader getParameter getAttribute getFirst Query DefaultQuery GetQuery Cookie MustGet GetString GetInt \
+    GetInt64 GetUint GetBool Value has";
+const MARK_READERS: &str = "getMethodAnnotation getAnnotation getDeclaredAnnotation findAnnotation findMergedAnnotation getMetadata \
+    getAllAndOverride getAllAndMerge isAnnotationPresent hasMethodAnnotation hasAnnotation";
+/// Libraries' functions that give the current user, and those that fail without one.
+const IDENTITIES: &str = "getAuthentication getSubject getPrincipal isLogin getLoginIdDefaultNull get_jwt_identity get_jwt get_jwt_claims \
+    get_current_user current_user ExtractClaims getAuth fromAuthHeaderAsBearerToken get_authorization_header";
+const CHECKS: &str = "verify_jwt_in_request checkLogin checkPermission checkRole getLoginId getLoginIdAsLong";
+const ANSWERS: &str =
+    "send sendStatus json end redirect render status sendError sendRedirect getWriter getOutputStream forward";
+
+impl Machine<'_> {
+    fn seen(&mut self, note: impl FnOnce(&mut Visit)) {
+        if let Some(visit) = &mut self.visit {
+            note(visit);
+        }
+    }
+
+    /// A credential that the request lacks.
+    pub fn absent(&mut self) -> Value {
+        self.seen(|visit| visit.saw_credential = true);
+        Value::Absent
+    }
+
+    /// The guard answers the request itself, or hands on an error.
+    pub fn answer(&mut self) -> Flow {
+        self.seen(|visit| visit.has_answered = true);
+        Ok(Value::Null)
+    }
+
+    pub fn refuse(&mut self) -> Flow {
+        self.seen(Visit::refuse_for_want_of_login);
+        Err(Exit::Throw(Value::Fault))
+    }
+
+    pub fn has_answered(&self) -> bool {
+        self.visit.as_ref().is_some_and(|visit| visit.has_answered)
+    }
+
+    /// A part of the request, such as its `response` or `handler`.
+    pub fn request_part(&mut self, name: &str) -> Value {
+        let request = self.root(REQUEST);
+        Value::Term(self.member_term(request, name.into()))
+    }
+
+    fn is_from_request(&self, term: TermId) -> bool {
+        let is_ambient = |link: TermId| {
+            self.is_named(link, AMBIENT) && (self[link].name.len() > 7 || self.is_from(link, "flask quart"))
+        };
+        self.visit.is_some()
+            && (self[term].root == REQUEST
+                || self.chain(term).any(is_ambient)
+                || self[term].root.ends_with("/sessions"))
+    }
+
+    pub fn is_request_part(&self, term: TermId) -> bool {
+        self.is_from_request(term) && among(&self[term].name, PARTS)
+    }
+
+    /// What an anonymous request has under `key` of `holder`. None where that is not known.
+    pub fn read_in_visit(&mut self, holder: TermId, key: Name) -> Option<Value> {
+        let request = &self.visit.as_ref()?.request;
+        let fact = request.facts.iter().find(|(name, _)| key == *name).map(|(_, value)| *value);
+        if key == "current_user" || key == "current_identity" {
+            self.absent();
+            return Some(if self.is_from(holder, "flask_login flask_security flask_user") {
+                Value::Guest
+            } else {
+                Value::Absent
+            });
+        }
+        // A view reaches its request through itself.
+        if key == "request" && self.heir(holder).is_some() {
+            return Some(Value::Term(self.root(REQUEST)));
+        }
+        if fact.is_none() && !self.is_from_request(holder) {
+            return None;
+        }
+        let name = self[holder].name;
+        let is_python = self.running_family() == Some(Family::Python);
+        let text = match key.as_str() {
+            _ if fact.is_some() => None,
+            _ if self.chain(holder).any(|link| {
+                among(&self[link].name, DATA) || request.is_query_data && among(&self[link].name, QUERY)
+            }) =>
+            {
+                return Some(Value::Unknown(key));
+            }
+            _ if words(&name).last().is_some_and(|word| word == "session")
+                || self[holder].root.ends_with("/sessions") =>
+            {
+                return Some(if is_incidental(&key) { Value::Unknown(key) } else { self.absent() });
+            }
+            "method" | "Method" => Some(request.method.clone()).filter(|method| method != ANY),
+            "baseUrl" => Some(request.mount.clone()),
+            "ContextPath" => Some(String::new()),
+            "url" | "path" if self.running_family() == Some(Family::Script) => {
+                Some(crate::paths::join("", request.path.strip_prefix(&request.mount).unwrap_or(&request.path)))
+            }
+            _ if among(&key, PATHS) => Some(request.path.clone()),
+            "user" if is_python && name == REQUEST => {
+                self.absent();
+                return Some(Value::Guest);
+            }
+            _ if is_credential(&key) || key == "Cookies" => return Some(self.absent()),
+            _ if among(&name, "cookies signedCookies")
+                && !is_incidental(&key)
+                && words(&key).iter().any(|word| word == "session") =>
+            {
+                return Some(self.absent());
+            }
+            _ => return None,
+        };
+        self.seen(|visit| visit.is_route_specific = true);
+        Some(fact.or_else(|| Some(self.string(&text?))).unwrap_or(Value::Unknown(key)))
+    }
+
+    pub fn member_of_absent(&self, name: Name) -> Value {
+        match name.as_str() {
+            "is_anonymous" | "isAnonymous" | "IsAnonymous" => Value::Bool(true),
+            "Error" => Value::Fault,
+            _ => Value::Absent,
+        }
+    }
+
+    pub fn call_on_absent(&mut self, method: Name, args: &[Arg], site: Site) -> Flow {
+        match method.as_str() {
+            "isEmpty" | "isBlank" | "is_anonymous" | "isAnonymous" | "IsZero" => Ok(Value::Bool(true)),
+            "indexOf" | "find" if self.program.family(site.file) != Family::Go => Ok(Value::Number(-1)),
+            "orElse" => Ok(args.at(0).filter(|it| *it != Value::Null).unwrap_or(Value::Absent)),
+            "orElseThrow" | "checkPermission" | "checkRole" => self.refuse(),
+            "forEach" | "map" | "filter" | "some" | "every" => Ok(Value::Absent),
+            _ => self.call_back(method, args, Value::Absent, site),
+        }
+    }
+
+    /// What a library's function does during a trial. None where it is only to be recorded.
+    pub fn call_in_visit(&mut self, callee: TermId, args: &[Arg], site: Site) -> Flow<Option<Value>> {
+        if let Some(result) = self.run_library_guard(callee, args, site)? {
+            return Ok(Some(result));
+        }
+        if self.wrapped(Value::Term(callee)).is_some() {
+            return Ok(None);
+        }
+        let (name, receiver) = (self[callee].name, self.receiver(callee));
+        let is_reflector = receiver.is_some_and(|it| self.is_named(it, "Reflector"));
+        match name.as_str() {
+            // What a view or a filter inherits goes on with the request.
+            "dispatch" | "proceed" | "doFilter" | "get_response" | "Next" => return Err(Exit::Passed),
+            "getRequest" | "switchToHttp" | "toHttp" => return Ok(Some(Value::Term(self.root(REQUEST)))),
+            "abort" => return Err(Exit::Throw(Value::unknown())),
+            _ if name.starts_with("Abort") => return self.answer().map(Some),
+            _ if listed(&name, CHECKS) && self.option(args, "optional") != Some(Value::Bool(true)) => {
+                return self.refuse().map(Some);
+            }
+            _ if listed(&name, IDENTITIES) => return Ok(Some(self.absent())),
+            _ if listed(&name, MARK_READERS) || is_reflector => return Ok(Some(self.mark(name, args))),
+            "match" | "simpleMatch"
+                if let [Some(pattern), Some(path)] = [0, 1].map(|at| args.at(at).and_then(|it| self.exact(it))) =>
+            {
+                // Packages are matched so too.
+                let [pattern, path] =
+                    [pattern, path].map(|it| if it.contains('/') { it.to_string() } else { it.replace('.', "/") });
+                return Ok(Some(Value::Bool(covers(&pattern, &path) == crate::machine::Certainty::Always)));
+            }
+            _ => {}
+        }
+        if among(&name, "redirect sendRedirect HttpResponseRedirect redirect_to_login") {
+            let mut targets = args
+                .iter()
+                .flat_map(|arg| [vec![*arg], self.made_with(arg.value)].concat())
+                .map(|arg| self.spelled(arg.value));
+            let is_to_login = name == "redirect_to_login"
+                || targets.any(|target| {
+                    target.to_lowercase().replace(['-', '_'], "").contains("login") || target.contains("signin")
+                });
+            self.seen(|visit| visit.says_unauthorised |= is_to_login);
+        }
+        if let Some(receiver) = receiver.filter(|it| self.is_from_request(*it)) {
+            let is_response =
+                self.chain(receiver).any(|link| self.is_named(link, "response getResponse getRequestDispatcher"));
+            if is_response && listed(&name, ANSWERS) {
+                self.answer()?;
+            } else if let Some(found) = self.ask_request(receiver, name, args).filter(|_| !is_response) {
+                return Ok(Some(found));
+            }
+        }
+        let is_tainted = args.iter().any(|arg| matches!(arg.value, Value::Absent | Value::Guest));
+        let calls_back = self.program.family(site.file) == Family::Script
+            && args.iter().any(|arg| arg.value.is_function() || arg.value == Value::Next);
+        // Such a call makes a guard, which is tried when it is called in its turn.
+        let is_factory = self.is_from(callee, "passport") && name == "authenticate";
+        if (is_tainted || calls_back) && !is_factory { self.call_unseen(name, args, site).map(Some) } else { Ok(None) }
+    }
+
+    fn ask_request(&mut self, receiver: TermId, method: Name, args: &[Arg]) -> Option<Value> {
+        let key = match args.at(0) {
+            Some(_) if method.contains("Query") && self.visit.as_ref()?.request.is_query_data => return None,
+            Some(key) if among(&method, READERS) => self.key(key).unwrap_or_else(|| self.label(key)),
+            None if method == "isUnauthenticated" => return Some(Value::Bool(self.absent() == Value::Absent)),
+            None if !among(&method, "getSession Default") => {
+                method.trim_start_matches("get_").trim_start_matches("get").into()
+            }
+            _ => return None,
+        };
+        self.read_in_visit(receiver, key)
+    }
+
+    /// The handler's annotation or metadata that one of `args` names.
+    fn mark(&mut self, reader: Name, args: &[Arg]) -> Value {
+        self.seen(|visit| visit.is_route_specific = true);
+        let marks = self.visit.iter().flat_map(|visit| &visit.request.marks);
+        let is_named = |key: Value| {
+            args.iter().any(|arg| arg.value == key || self.key(key).is_some_and(|key| self.key(arg.value) == Some(key)))
+        };
+        let found = marks.into_iter().find(|(key, _)| is_named(*key)).map(|(_, value)| *value);
+        match found {
+            _ if reader.starts_with("is") || reader.starts_with("has") => Value::Bool(found.is_some()),
+            None if matches!(args.at(0), Some(Value::Unknown(_))) && self.running_family() == Some(Family::Script) => {
+                Value::unknown()
+            }
+            found => found.unwrap_or(Value::Null),
+        }
+    }
+
+    /// A call of code that is not followed. Nothing is found by a credential that is absent, and checking one fails.
+    pub fn call_unseen(&mut self, name: Name, args: &[Arg], site: Site) -> Flow {
+        let is_tainted = args.iter().any(|arg| matches!(arg.value, Value::Absent | Value::Guest));
+        let takes_request = args
+            .iter()
+            .any(|arg| arg.value == Value::Next || arg.value.term().is_some_and(|term| self[term].name == REQUEST));
+        if takes_request && (name.is_empty() || sounds_like_login(&name)) {
+            self.seen(|visit| visit.is_lost = true);
+        }
+        match name.as_str() {
+            "isEmpty" | "isBlank" | "isNull" | "isNil" | "isNullOrEmpty" | "isAnyBlank" | "isAnyEmpty"
+                if is_tainted =>
+            {
+                Ok(Value::Bool(true))
+            }
+            _ if is_tainted && is_verification(&name) => self.call_back(name, args, Value::Fault, site),
+            _ => self.call_back(name, args, if is_tainted { Value::Absent } else { Value::Unknown(name) }, site),
+        }
+    }
+
+    /// Delivers `result` as the language does: to a callback, as a throw, or as Go's error.
+    fn call_back(&mut self, name: Name, args: &[Arg], result: Value, site: Site) -> Flow {
+        let family = self.program.family(site.file);
+        let callback =
+            args.positional().last().map(|arg| arg.value).filter(|it| it.is_function() || *it == Value::Next);
+        match callback
+            .filter(|_| family == Family::Script && !listed(&name, "on once addListener onFinished onHeaders"))
+        {
+            Some(callback) if result == Value::Fault => self.apply(callback, &[result, Value::Absent], site),
+            Some(callback) => self.apply(callback, &[Value::Null, result], site),
+            None if result == Value::Fault && family == Family::Go => Ok(Value::Absent),
+            None if result == Value::Fault => Err(Exit::Throw(result)),
+            None => Ok(result),
+        }
+    }
+}

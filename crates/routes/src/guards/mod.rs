@@ -1,0 +1,232 @@
+//! Whether a guard refuses a request that has no credentials. Names mislead, so the guard's code is tried on such a
+//! request, once for each way through its unknown conditions.
+
+mod anonymous;
+mod libraries;
+mod visit;
+pub mod vocabulary;
+
+use foldhash::HashMap;
+use throughline_program::{Site, Sym};
+
+pub use visit::{Request, Visit};
+
+use crate::endpoint::{Effect, Endpoint, Guard};
+use crate::machine::{Arg, Certainty, Exit, Flow, Machine, Value};
+use vocabulary::{is_role_like, sounds_like_login};
+
+const MOST_WAYS: usize = 96;
+const STEPS_EACH_WAY: u64 = 20_000;
+
+pub const CONDITIONAL: &str = "is applied under a condition";
+const UNSEEN: &str = "hands the decision to code that could not be followed";
+const MIXED: &str = "refuses an anonymous request only under conditions that could not be decided";
+
+/// Runs a guard, given the request, and says whether it let the request in.
+pub type Attempt<'a> = &'a dyn Fn(&mut Machine, Value, Value) -> Flow<bool>;
+
+/// Verdicts on guards that did not look at which route was asked for.
+pub type Verdicts = HashMap<Value, Option<Effect>>;
+
+#[derive(Default)]
+struct Tally {
+    admitted: bool,
+    /// Ways that refused for want of a login, and ways that refused for what may be another reason.
+    refused: bool,
+    refused_otherwise: bool,
+    saw_credential: bool,
+    is_lost: bool,
+    is_route_specific: bool,
+}
+
+impl Machine<'_> {
+    /// None for what has nothing to do with logins. `site` is where it is applied, if `guard` does not say.
+    pub fn guard(
+        &mut self,
+        guard: Arg,
+        site: Site,
+        applies: Certainty,
+        request: &Request,
+        attempt: Attempt,
+    ) -> Option<Guard> {
+        if applies == Certainty::Never {
+            return None;
+        }
+        let name = self.guard_name(guard);
+        let effect = self.effect(guard.value, &name, request, attempt)?;
+        let roles = if effect == Effect::Admits { Vec::new() } else { self.roles(guard.value) };
+        let guard = Guard { roles, ..Guard::at(self.program, guard.site.unwrap_or(site), name, effect) };
+        Some(if applies == Certainty::Always { guard } else { guard.doubted(CONDITIONAL) })
+    }
+
+    /// A guard goes by what it is called where it is applied, or else by its own name.
+    pub fn guard_name(&self, guard: Arg) -> String {
+        let written = guard.site.and_then(|site| {
+            let unit = self.program.unit(site.file);
+            let name = unit.dotted(unit.head(unit.without_casts(site.expr)))?;
+            let is_local = matches!(unit[site.expr].kind, throughline_syntax::ExprKind::Name { binding: Some(def), .. } if unit[def].is(throughline_syntax::Flags::LOCAL));
+            Some(name.trim_start_matches("this.").trim_start_matches("self.").to_owned()).filter(|name| !name.is_empty() && !(is_local && !self.label(guard.value).is_empty()))
+        });
+        let own = Some(self.label(guard.value).to_string()).filter(|name| !name.is_empty());
+        written.or(own).unwrap_or_else(|| "(anonymous)".into())
+    }
+
+    fn effect(&mut self, guard: Value, name: &str, request: &Request, attempt: Attempt) -> Option<Effect> {
+        let is_reusable = request.handler.is_none();
+        if let Some(known) = self.verdicts.get(&guard).filter(|_| is_reusable) {
+            return known.clone();
+        }
+        let tally = self.tally(guard, request, attempt);
+        let is_suggestive = sounds_like_login(name) || sounds_like_login(&self.label(guard));
+        let effect = match tally {
+            Tally { refused: true, admitted: false, is_lost: false, .. } => Some(Effect::Refuses),
+            Tally { is_lost: true, .. } if tally.refused || is_suggestive || matches!(guard, Value::Unknown(_)) => {
+                Some(Effect::Unsure(UNSEEN.into()))
+            }
+            Tally { refused: true, .. } => Some(Effect::Unsure(MIXED.into())),
+            Tally { refused_otherwise: true, admitted: false, saw_credential: true, .. } => {
+                Some(Effect::Unsure(MIXED.into()))
+            }
+            Tally { refused_otherwise: true, saw_credential: false, .. } if is_suggestive => {
+                Some(Effect::Unsure(MIXED.into()))
+            }
+            _ => is_suggestive.then_some(Effect::Admits),
+        };
+        if is_reusable && !tally.is_route_specific {
+            self.verdicts.insert(guard, effect.clone());
+        }
+        effect
+    }
+
+    fn tally(&mut self, guard: Value, request: &Request, attempt: Attempt) -> Tally {
+        let (mut tally, mut choices) = (Tally::default(), Vec::new());
+        for _ in 0..MOST_WAYS {
+            let (outcome, visit) =
+                self.try_one_way(request, choices, &|machine, incoming| match machine.chosen(guard) {
+                    Value::Null => Ok(true),
+                    guard => attempt(machine, guard, incoming),
+                });
+            match outcome {
+                Ok(true) | Err(Exit::Passed) => tally.admitted = true,
+                Err(Exit::Spent) => tally.is_lost = true,
+                _ if visit.is_for_want_of_login() => tally.refused = true,
+                _ => tally.refused_otherwise = true,
+            }
+            tally.saw_credential |= visit.saw_credential;
+            tally.is_lost |= visit.is_lost;
+            tally.is_route_specific |= visit.is_route_specific;
+            match visit.next_choices().filter(|_| !(tally.admitted && tally.refused)) {
+                Some(next) => choices = next,
+                None => return tally,
+            }
+        }
+        Tally { is_lost: tally.is_lost || !tally.admitted, ..tally }
+    }
+
+    fn try_one_way(
+        &mut self,
+        request: &Request,
+        choices: Vec<bool>,
+        run: &dyn Fn(&mut Machine, Value) -> Flow<bool>,
+    ) -> (Flow<bool>, Visit) {
+        self.visit = Some(Visit::new(request.clone(), choices));
+        let incoming = Value::Term(self.root(anonymous::REQUEST));
+        let outcome = self.without_trace(|machine| machine.within(STEPS_EACH_WAY, |machine| run(machine, incoming)));
+        (outcome, self.visit.take().unwrap_or_else(|| Visit::new(request.clone(), Vec::new())))
+    }
+
+    /// The guards among the wrappers and decorators of a handler, each tried on its own.
+    pub fn wrapper_guards(&mut self, handler: Value, site: Site, request: &Request, attempt: Attempt) -> Vec<Guard> {
+        let layers = self.layers(handler);
+        let mut guards = Vec::new();
+        for (&outer, &inner) in
+            layers.iter().zip(layers.iter().skip(1)).filter(|(outer, _)| !matches!(outer, Value::Bound(_)))
+        {
+            let request = Request { handler: Some(inner), ..request.clone() };
+            let applied = self.applied_at(outer);
+            let found =
+                self.guard(Arg { name: None, value: outer, site: applied }, site, Certainty::Always, &request, attempt);
+            guards.extend(found);
+        }
+        guards
+    }
+
+    /// Whether `test` gives true for the request, on every way through it or on none.
+    pub fn holds(&mut self, request: &Request, test: &dyn Fn(&mut Machine, Value) -> Flow) -> Certainty {
+        let tally = self.tally(Value::Bool(true), request, &|machine, _, incoming| {
+            test(machine, incoming).map(|answer| machine.decide(answer) == Some(true))
+        });
+        let fails = tally.refused || tally.refused_otherwise;
+        if tally.is_lost || tally.admitted == fails { Certainty::Perhaps } else { Certainty::of(tally.admitted) }
+    }
+
+    /// A handler may turn every anonymous request away by itself. That is no guard, but nor is the route plainly open.
+    pub fn look_into_handler(
+        &mut self,
+        endpoint: &mut Endpoint,
+        handler: Value,
+        request: &Request,
+        run: &dyn Fn(&mut Machine, Value, Value) -> Flow,
+    ) {
+        if endpoint.auth() == throughline_openapi::Auth::None {
+            endpoint.guards.extend(self.check_in_handler(
+                handler,
+                &Request { is_query_data: true, ..request.clone() },
+                run,
+            ));
+        }
+    }
+
+    fn check_in_handler(
+        &mut self,
+        handler: Value,
+        request: &Request,
+        run: &dyn Fn(&mut Machine, Value, Value) -> Flow,
+    ) -> Option<Guard> {
+        let inner = self
+            .layers(handler)
+            .into_iter()
+            .rfind(|it| matches!(it, Value::Bound(bound) if self[*bound].callee.is_function()));
+        let function = self.callable_inside(handler)?;
+        let (sym, callee): (Sym, _) =
+            (self[function].sym, inner.filter(|it| self.layers(*it).len() == 2).unwrap_or(Value::Function(function)));
+        let mut choices = Vec::new();
+        for _ in 0..MOST_WAYS {
+            let (outcome, visit) = self.try_one_way(request, choices, &|machine, incoming| {
+                machine.within(STEPS_EACH_WAY / 10, |machine| run(machine, callee, incoming)).map(|_| false)
+            });
+            if matches!(outcome, Err(Exit::Spent)) || !visit.saw_credential || !visit.says_unauthorised {
+                return None;
+            }
+            let Some(next) = visit.next_choices() else {
+                let (file, line) = (self.program[sym.file].path.clone(), self.program[sym].line as usize);
+                return Some(Guard {
+                    name: "the handler".into(),
+                    file,
+                    line,
+                    roles: Vec::new(),
+                    effect: Effect::Unsure("checks for a login itself".into()),
+                });
+            };
+            choices = next;
+        }
+        None
+    }
+
+    /// The roles and permissions that a guard was made with.
+    pub fn roles(&mut self, guard: Value) -> Vec<String> {
+        let guard = self.alternatives(guard).into_iter().find(|it| *it != Value::Null).unwrap_or(guard);
+        if guard.term().is_some_and(|term| !libraries::takes_roles(&self[term].name)) {
+            return Vec::new();
+        }
+        let is_for_roles = |arg: &Arg| arg.name.is_none_or(|name| vocabulary::may_name_roles(&name));
+        let given: Vec<_> = self.made_with(guard).into_iter().filter(is_for_roles).map(|arg| arg.value).collect();
+        given.into_iter().flat_map(|value| self.role_names(value)).collect()
+    }
+
+    pub fn role_names(&mut self, value: Value) -> Vec<String> {
+        let mut values = self.possibilities(value);
+        values.retain(|it| matches!(it, Value::Text(_) | Value::Number(_)));
+        values.into_iter().map(|value| self.shown(value)).filter(|role| is_role_like(role)).collect()
+    }
+}

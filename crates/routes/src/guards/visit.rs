@@ -1,0 +1,99 @@
+//! One way through a guard, and what was seen on it.
+
+use throughline_syntax::{ExprId, ExprKind, Unit};
+
+use crate::machine::Value;
+
+/// The request that a guard is tried on.
+#[derive(Clone, Default)]
+pub struct Request {
+    pub method: String,
+    pub path: String,
+    /// The part of `path` that Express takes off before a middleware sees it.
+    pub mount: String,
+    /// What the guard wraps. To call it is to let the request in.
+    pub handler: Option<Value>,
+    /// A handler that reads a token from the query takes it as an input, where a guard takes it as a login.
+    pub is_query_data: bool,
+    /// What else the framework tells a guard, such as the name of the endpoint.
+    pub facts: Vec<(&'static str, Value)>,
+    /// The handler's annotations or metadata, by their class or key.
+    pub marks: Vec<(Value, Value)>,
+}
+
+impl Request {
+    pub fn new(method: &str, path: &str) -> Self {
+        Self { method: method.to_uppercase(), path: path.into(), ..Self::default() }
+    }
+}
+
+#[derive(Default)]
+pub struct Visit {
+    pub request: Request,
+    /// The arm to take at each unknown condition, in order.
+    choices: Vec<bool>,
+    chosen: usize,
+    pub saw_credential: bool,
+    /// It named the status 401 or 403, or redirected to a login page.
+    pub says_unauthorised: bool,
+    says_unauthenticated: bool,
+    /// It named a status that stands for another fault, such as 404 or 429.
+    says_otherwise: bool,
+    /// It wrote a response, or ended the chain.
+    pub has_answered: bool,
+    /// The decision went to code that could not be followed.
+    pub is_lost: bool,
+    pub is_route_specific: bool,
+}
+
+impl Visit {
+    pub fn new(request: Request, choices: Vec<bool>) -> Self {
+        Self { request, choices, ..Self::default() }
+    }
+
+    pub fn choose(&mut self) -> bool {
+        if self.chosen == self.choices.len() {
+            self.choices.push(false);
+        }
+        self.chosen += 1;
+        self.choices[self.chosen - 1]
+    }
+
+    /// The next way that has not been tried.
+    pub fn next_choices(&self) -> Option<Vec<bool>> {
+        let last = self.choices[..self.chosen].iter().rposition(|choice| !choice)?;
+        Some([&self.choices[..last], &[true]].concat())
+    }
+
+    pub fn leads_to(&self, callee: Value) -> bool {
+        self.request.handler == Some(callee)
+    }
+
+    /// Looks for a status in an expression that is evaluated.
+    pub fn notice(&mut self, unit: &Unit, expr: ExprId) {
+        let word = match unit[expr].kind {
+            ExprKind::Number(digits) => &unit[digits],
+            _ => unit[expr].name().unwrap_or_default().as_str(),
+        };
+        if word.len() < 3 || word.starts_with(char::is_lowercase) && !word.starts_with(['u', 'f']) {
+            return;
+        }
+        let word = word.to_lowercase().replace('_', "");
+        let has = |words: &[&str]| words.iter().any(|it| if it.len() == 3 { word == *it } else { word.contains(it) });
+        self.says_unauthenticated |=
+            has(&["401", "unauthori", "unauthenticated", "notauthenticated", "authenticationfailed"]);
+        self.says_unauthorised |=
+            self.says_unauthenticated || has(&["403", "forbidden", "permissiondenied", "accessdenied"]);
+        self.says_otherwise |=
+            has(&["404", "405", "413", "429", "503", "notfound", "toomany", "ratelimit", "unavailable"]);
+    }
+
+    pub fn refuse_for_want_of_login(&mut self) {
+        (self.saw_credential, self.says_unauthorised, self.has_answered) = (true, true, true);
+    }
+
+    /// Whether a refusal on this way was for want of a login, and not for a rate limit or a CSRF token.
+    pub fn is_for_want_of_login(&self) -> bool {
+        self.says_unauthenticated || self.saw_credential && (self.says_unauthorised || !self.says_otherwise)
+    }
+}

@@ -1,0 +1,22 @@
+//! A project's HTTP endpoints and their guards, read from its source.
+//!
+//! [`machine`] evaluates the set-up code, each module of [`frameworks`] reads its routers from what that left, and
+//! [`guards`] tries each guard on a request that has no credentials.
+//!
+//! This crate is internal. What Throughline offers is its commands and their tools.
+
+mod endpoint;
+mod frameworks;
+mod guards;
+mod machine;
+pub mod paths;
+mod project;
+mod resources;
+mod signature;
+mod startup;
+mod survey;
+mod unsupported;
+
+pub use endpoint::{Effect, Endpoint, Framework, Guard, Handler};
+pub use signature::details;
+pub use survey::{Cache, Routes};

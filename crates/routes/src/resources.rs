@@ -1,0 +1,69 @@
+//! The files beside the code that bear on routes: deployment descriptors, build files and settings.
+
+use anyhow::Result;
+use throughline_core::files::{Snapshot, file_name, file_stem, folder_of, is_test_file, is_vendored};
+use throughline_core::text::{among, decode};
+use throughline_core::{Cancel, settings};
+
+const LARGEST: u64 = 1 << 20;
+const NAMES: &str = "web.xml pom.xml build.gradle build.gradle.kts spring.factories shiro.ini \
+    org.springframework.boot.autoconfigure.AutoConfiguration.imports";
+const CLOSED_FOLDERS: &str = "node_modules site-packages target vendor";
+
+/// Paths and texts, in the order of the paths.
+#[derive(Default, Hash)]
+pub struct Resources(Vec<(String, String)>);
+
+fn is_settings(path: &str) -> bool {
+    let is_named = among(file_stem(path), "config settings app") || path.ends_with("config/default.json");
+    is_named && [".yml", ".yaml", "default.json"].iter().any(|ending| path.ends_with(ending))
+}
+
+fn is_spring_xml(path: &str) -> bool {
+    let name = file_name(path).to_lowercase();
+    name.ends_with(".xml")
+        && !name.contains("mapper")
+        && ["spring", "context", "servlet", "shiro", "security", "mvc"].iter().any(|word| name.contains(word))
+}
+
+impl Resources {
+    pub fn read(snapshot: &dyn Snapshot, cancel: &Cancel) -> Result<Self> {
+        let is_wanted = |path: &str| {
+            (among(file_name(path), NAMES) || is_settings(path) || is_spring_xml(path))
+                && !is_test_file(path)
+                && !is_vendored(path)
+        };
+        let listed = snapshot.list(&is_wanted, &|folder| among(file_name(folder), CLOSED_FOLDERS), cancel)?.items;
+        let files = listed.into_iter().filter(|file| !file.is_folder && file.size <= LARGEST);
+        let mut texts: Vec<_> = files
+            .filter_map(|file| Some((decode(&snapshot.read(&file.path).ok()?).0.into_owned(), file.path)))
+            .map(|(text, path)| (path, text))
+            .collect();
+        texts.sort();
+        Ok(Self(texts))
+    }
+
+    pub fn all(&self) -> impl DoubleEndedIterator<Item = (&str, &str)> {
+        self.0.iter().map(|(path, text)| (path.as_str(), text.as_str()))
+    }
+
+    /// The value that the settings files of the code at `path` agree on, for a key that ends in `key`.
+    pub fn setting(&self, path: &str, key: &str) -> Option<String> {
+        let key = settings::normal_key(key);
+        let is_around = |file: &str| {
+            let folder = folder_of(file);
+            path.starts_with(if among(file_name(folder), "config conf configs etc") {
+                folder_of(folder)
+            } else {
+                folder
+            })
+        };
+        let files = self.all().filter(|(file, _)| is_settings(file) && is_around(file));
+        // JSON is YAML too.
+        let entries = files.flat_map(|(_, text)| settings::read(".yml", text).unwrap_or_default()).flatten();
+        let mut values = entries
+            .filter(|entry| entry.key.strip_suffix(&key).is_some_and(|rest| rest.is_empty() || rest.ends_with('.')))
+            .map(|entry| entry.value);
+        values.next().filter(|first| values.all(|other| other == *first))
+    }
+}
