@@ -1,5 +1,7 @@
 //! The files beside the code that bear on routes: deployment descriptors, build files and settings.
 
+use std::cell::OnceCell;
+
 use anyhow::Result;
 use throughline_core::files::{Snapshot, file_name, file_stem, folder_of, is_test_file, is_vendored};
 use throughline_core::text::{among, decode};
@@ -10,9 +12,12 @@ const NAMES: &str = "web.xml pom.xml build.gradle build.gradle.kts spring.factor
     org.springframework.boot.autoconfigure.AutoConfiguration.imports";
 const CLOSED_FOLDERS: &str = "node_modules site-packages target vendor";
 
-/// Paths and texts, in the order of the paths.
-#[derive(Default, Hash)]
-pub struct Resources(Vec<(String, String)>);
+pub struct Resources {
+    /// With their paths, in the order of those.
+    pub texts: Vec<(String, String)>,
+    /// Each settings file's entries, with the folder whose code reads it.
+    settings: OnceCell<Vec<(String, Vec<settings::Entry>)>>,
+}
 
 fn is_settings(path: &str) -> bool {
     let is_named = among(file_stem(path), "config settings app") || path.ends_with("config/default.json");
@@ -40,30 +45,27 @@ impl Resources {
             .map(|(text, path)| (path, text))
             .collect();
         texts.sort();
-        Ok(Self(texts))
+        Ok(Self { texts, settings: OnceCell::new() })
     }
 
     pub fn all(&self) -> impl DoubleEndedIterator<Item = (&str, &str)> {
-        self.0.iter().map(|(path, text)| (path.as_str(), text.as_str()))
+        self.texts.iter().map(|(path, text)| (path.as_str(), text.as_str()))
     }
 
     /// The value that the settings files of the code at `path` agree on, for a key that ends in `key`.
     pub fn setting(&self, path: &str, key: &str) -> Option<String> {
         let key = settings::normal_key(key);
-        let is_around = |file: &str| {
+        let read = |(file, text): (&str, &str)| {
             let folder = folder_of(file);
-            path.starts_with(if among(file_name(folder), "config conf configs etc") {
-                folder_of(folder)
-            } else {
-                folder
-            })
+            let home = if among(file_name(folder), "config conf configs etc") { folder_of(folder) } else { folder };
+            // JSON is YAML too.
+            (home.to_owned(), settings::read(".yml", text).unwrap_or_default().concat())
         };
-        let files = self.all().filter(|(file, _)| is_settings(file) && is_around(file));
-        // JSON is YAML too.
-        let entries = files.flat_map(|(_, text)| settings::read(".yml", text).unwrap_or_default()).flatten();
+        let files = self.settings.get_or_init(|| self.all().filter(|(file, _)| is_settings(file)).map(read).collect());
+        let entries = files.iter().filter(|(home, _)| path.starts_with(home)).flat_map(|(_, entries)| entries);
         let mut values = entries
             .filter(|entry| entry.key.strip_suffix(&key).is_some_and(|rest| rest.is_empty() || rest.ends_with('.')))
-            .map(|entry| entry.value);
+            .map(|entry| entry.value.clone());
         values.next().filter(|first| values.all(|other| other == *first))
     }
 }

@@ -45,6 +45,7 @@ impl Startup {
             .collect();
         users.first()?;
         let mut machine = Machine::new(project);
+        machine.packages = self.packages;
         let importers = importers(project, &files);
         let mut relevant = users.clone();
         machine.relevant.extend(&users);

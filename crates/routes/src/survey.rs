@@ -38,7 +38,7 @@ impl Cache {
         let resources = Resources::read(snapshot, cancel)?;
         let declared: Vec<_> =
             operations.iter().map(|it| (&it.method, &it.path, &it.base_path, &it.spec, &it.id)).collect();
-        let version = digest(&(program.version(), &resources, declared));
+        let version = digest(&(program.version(), &resources.texts, declared));
         let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, routes)) = kept.as_ref().filter(|(known, _)| *known == version) {
             return Ok(Arc::clone(routes));

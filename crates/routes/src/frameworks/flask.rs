@@ -85,7 +85,11 @@ pub fn read<'p>(project: &'p Project<'p>) -> Vec<Endpoint> {
             let context = Context { app: App::created_at(project.program, site), ..Context::default() };
             reader.walk(router, Some(current), context, None);
         } else if !reader.reached.contains(&router) {
-            let prefix = unknown_prefix(has_application && reader.machine.is_named(router, "Namespace Api"));
+            // A blueprint's own prefix is seldom replaced.
+            let has_own_prefix = reader.machine.arguments_of(router).named("url_prefix").is_some();
+            let prefix = unknown_prefix(
+                has_application && !has_own_prefix && !reader.machine.is_named(router, STARTUP.applications),
+            );
             reader.walk(
                 router,
                 None,
@@ -196,7 +200,7 @@ impl Reader<'_, '_> {
             "namespace" => return self.walk(term, None, context.clone(), None),
             "register_blueprint" | "register_api" | "add_namespace" => {
                 let prefix = if name == "add_namespace" {
-                    args.given(1, "path").map(|path| path.value)
+                    args.given(1, "path").map(|path| path.value).filter(|path| *path != Value::Null)
                 } else {
                     args.named("url_prefix")
                 };

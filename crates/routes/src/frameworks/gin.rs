@@ -65,9 +65,7 @@ pub fn read<'p>(project: &'p Project<'p>) -> Vec<Endpoint> {
             }
             "Group" => {
                 let mut inner = groups[index].clone();
-                let own = machine.alternatives(first).into_iter().map(|it| machine.shown(it)).collect::<Vec<_>>();
-                inner.prefix =
-                    join(&inner.prefix, &if let [only] = &own[..] { from_colons(only) } else { machine.shown(first) });
+                inner.prefix = join(&inner.prefix, &from_colons(&machine.shown(first)));
                 inner.middleware.extend(from(1));
                 group_of.insert(term, groups.len());
                 groups.push(inner);
@@ -91,12 +89,7 @@ pub fn read<'p>(project: &'p Project<'p>) -> Vec<Endpoint> {
         let mut group = groups[index].clone();
         group.middleware.extend(from(path_at + 1));
         let Some(((handler, ..), path)) = group.middleware.pop().zip(call.args.at(path_at)) else { continue };
-        for path in machine
-            .alternatives(path)
-            .into_iter()
-            .map(|path| join(&group.prefix, &from_colons(&machine.shown(path))))
-            .collect::<Vec<_>>()
-        {
+        for path in machine.texts(path).iter().map(|path| join(&group.prefix, &from_colons(path))) {
             endpoints.extend(
                 methods.iter().map(|method| endpoint(&mut machine, &group, method, &path, handler.value, &call)),
             );

@@ -4,9 +4,11 @@ use throughline_core::text::{among, listed};
 use throughline_program::Site;
 use throughline_syntax::{Family, Name};
 
-use super::Visit;
-use super::vocabulary::{is_credential, is_incidental, is_verification, sounds_like_login, words};
-use crate::machine::{Arg, Arguments, Exit, Flow, Machine, TermId, Value};
+use super::vocabulary::{
+    is_credential, is_incidental, is_key_header, is_token, is_verification, sounds_like_login, words,
+};
+use super::{Specificity, Visit};
+use crate::machine::{Arg, Arguments, Exit, Flow, Machine, Stored, TermId, Text, Value};
 use crate::paths::{ANY, covers};
 
 /// The root of the request, and of whatever context holds it.
@@ -17,17 +19,17 @@ const AMBIENT: &str = "request session g getRequest getSession HttpServletReques
 const PARTS: &str = "(request) request req response res handler session headers header cookies signedCookies query args GET META query_params \
     state locals g URL url scope getSession Keys";
 /// What a client sends as data. A `token` or `user` in there is an input, and no login.
-const DATA: &str = "body params form json data post files values path_params view_args kwargs PostForm Param Form";
-const QUERY: &str = "query args query_params";
-const PATHS: &str = "path originalUrl path_info full_path fullPath RequestURI ServletPath";
+const DATA: &str = "body params form json data post files values path_params view_args kwargs PostForm Param Form query args query_params";
+
+const PATHS: &str = "path originalUrl path_info full_path fullPath RequestURI RequestURL ServletPath";
 /// Methods that read a header, cookie or attribute by its name.
-const READERS: &str = "get header pop getHeader getParameter getAttribute getFirst Query DefaultQuery GetQuery Cookie MustGet GetString GetInt \
+const READERS: &str = "get header pop getHeader getAttribute getFirst Cookie MustGet GetString GetInt \
     GetInt64 GetUint GetBool Value has";
 const MARK_READERS: &str = "getMethodAnnotation getAnnotation getDeclaredAnnotation findAnnotation findMergedAnnotation getMetadata \
     getAllAndOverride getAllAndMerge isAnnotationPresent hasMethodAnnotation hasAnnotation";
 /// Libraries' functions that give the current user, and those that fail without one.
 const IDENTITIES: &str = "getAuthentication getSubject getPrincipal isLogin getLoginIdDefaultNull get_jwt_identity get_jwt get_jwt_claims \
-    get_current_user current_user ExtractClaims getAuth fromAuthHeaderAsBearerToken get_authorization_header";
+    get_current_user current_user ExtractClaims getAuth get_authorization_header";
 const CHECKS: &str = "verify_jwt_in_request checkLogin checkPermission checkRole getLoginId getLoginIdAsLong";
 const ANSWERS: &str =
     "send sendStatus json end redirect render status sendError sendRedirect getWriter getOutputStream forward";
@@ -42,7 +44,15 @@ impl Machine<'_> {
     /// A credential that the request lacks.
     pub fn absent(&mut self) -> Value {
         self.seen(|visit| visit.saw_credential = true);
-        Value::Absent
+        if self.visit.as_ref().is_some_and(|visit| visit.request.has_credentials) {
+            Value::unknown()
+        } else {
+            Value::Absent
+        }
+    }
+
+    fn guest(&mut self) -> Value {
+        Some(self.absent()).filter(|user| *user != Value::Absent).unwrap_or(Value::Guest)
     }
 
     /// The guard answers the request itself, or hands on an error.
@@ -85,11 +95,10 @@ impl Machine<'_> {
         let request = &self.visit.as_ref()?.request;
         let fact = request.facts.iter().find(|(name, _)| key == *name).map(|(_, value)| *value);
         if key == "current_user" || key == "current_identity" {
-            self.absent();
             return Some(if self.is_from(holder, "flask_login flask_security flask_user") {
-                Value::Guest
+                self.guest()
             } else {
-                Value::Absent
+                self.absent()
             });
         }
         // A view reaches its request through itself.
@@ -103,11 +112,10 @@ impl Machine<'_> {
         let is_python = self.running_family() == Some(Family::Python);
         let text = match key.as_str() {
             _ if fact.is_some() => None,
-            _ if self.chain(holder).any(|link| {
-                among(&self[link].name, DATA) || request.is_query_data && among(&self[link].name, QUERY)
-            }) =>
-            {
-                return Some(Value::Unknown(key));
+            // A token may be sent as data. But its absence is a login's only if the answer says so.
+            _ if self.chain(holder).any(|link| among(&self[link].name, DATA) || self[link].name == "GET") => {
+                let is_lacking = is_token(&key) && !request.is_for_handler && !request.has_credentials;
+                return Some(if is_lacking { Value::Absent } else { Value::Unknown(key) });
             }
             _ if words(&name).last().is_some_and(|word| word == "session")
                 || self[holder].root.ends_with("/sessions") =>
@@ -121,11 +129,8 @@ impl Machine<'_> {
                 Some(crate::paths::join("", request.path.strip_prefix(&request.mount).unwrap_or(&request.path)))
             }
             _ if among(&key, PATHS) => Some(request.path.clone()),
-            "user" if is_python && name == REQUEST => {
-                self.absent();
-                return Some(Value::Guest);
-            }
-            _ if is_credential(&key) || key == "Cookies" => return Some(self.absent()),
+            "user" if is_python && name == REQUEST => return Some(self.guest()),
+            _ if is_credential(&key) || key == "Cookies" || is_key_header(&key) => return Some(self.absent()),
             _ if among(&name, "cookies signedCookies")
                 && !is_incidental(&key)
                 && words(&key).iter().any(|word| word == "session") =>
@@ -134,8 +139,17 @@ impl Machine<'_> {
             }
             _ => return None,
         };
-        self.seen(|visit| visit.is_route_specific = true);
-        Some(fact.or_else(|| Some(self.string(&text?))).unwrap_or(Value::Unknown(key)))
+        match text.filter(|_| !request.is_blind) {
+            // Most code only logs it, so it counts when it is looked into.
+            Some(text) => {
+                let tells = if among(&key, "method") { Specificity::Method } else { Specificity::Route };
+                Some(Value::Text(Text { text: text.into(), tells, origins: Vec::new() }.store(self)))
+            }
+            None => {
+                self.seen(|visit| visit.goes_by(Specificity::Route));
+                fact.or(Some(Value::Unknown(key)))
+            }
+        }
     }
 
     pub fn member_of_absent(&self, name: Name) -> Value {
@@ -208,17 +222,30 @@ impl Machine<'_> {
                 return Ok(Some(found));
             }
         }
+        // A token library that is handed the whole request finds the credential by itself.
+        let is_handed_request = args.iter().any(|arg| arg.value.term().is_some_and(|it| self.is_request_part(it)));
+        if is_handed_request
+            && is_verification(&name)
+            && is_credential(&format!("{} {name}", self[callee].root))
+            && !self.is_from(callee, "passport")
+        {
+            let args = [&[Arg::from(self.absent())], args].concat();
+            return self.call_unseen(name, &args, site).map(Some);
+        }
         let is_tainted = args.iter().any(|arg| matches!(arg.value, Value::Absent | Value::Guest));
         let calls_back = self.program.family(site.file) == Family::Script
             && args.iter().any(|arg| arg.value.is_function() || arg.value == Value::Next);
         // Such a call makes a guard, which is tried when it is called in its turn.
-        let is_factory = self.is_from(callee, "passport") && name == "authenticate";
+        let is_factory = self.is_from(callee, "passport") && listed(&name, "authenticate authorize");
         if (is_tainted || calls_back) && !is_factory { self.call_unseen(name, args, site).map(Some) } else { Ok(None) }
     }
 
     fn ask_request(&mut self, receiver: TermId, method: Name, args: &[Arg]) -> Option<Value> {
         let key = match args.at(0) {
-            Some(_) if method.contains("Query") && self.visit.as_ref()?.request.is_query_data => return None,
+            Some(key) if method.contains("Query") || listed(&method, "getParameter PostForm") => {
+                let data = self.member_term(receiver, "query".into());
+                return self.read_in_visit(data, self.key(key).unwrap_or_else(|| self.label(key)));
+            }
             Some(key) if among(&method, READERS) => self.key(key).unwrap_or_else(|| self.label(key)),
             None if method == "isUnauthenticated" => return Some(Value::Bool(self.absent() == Value::Absent)),
             None if !among(&method, "getSession Default") => {
@@ -231,13 +258,14 @@ impl Machine<'_> {
 
     /// The handler's annotation or metadata that one of `args` names.
     fn mark(&mut self, reader: Name, args: &[Arg]) -> Value {
-        self.seen(|visit| visit.is_route_specific = true);
+        self.seen(|visit| visit.goes_by(Specificity::Route));
         let marks = self.visit.iter().flat_map(|visit| &visit.request.marks);
         let is_named = |key: Value| {
             args.iter().any(|arg| arg.value == key || self.key(key).is_some_and(|key| self.key(arg.value) == Some(key)))
         };
         let found = marks.into_iter().find(|(key, _)| is_named(*key)).map(|(_, value)| *value);
         match found {
+            _ if self.visit.as_ref().is_some_and(|visit| visit.request.is_blind) => Value::unknown(),
             _ if reader.starts_with("is") || reader.starts_with("has") => Value::Bool(found.is_some()),
             None if matches!(args.at(0), Some(Value::Unknown(_))) && self.running_family() == Some(Family::Script) => {
                 Value::unknown()

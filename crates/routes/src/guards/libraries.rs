@@ -73,6 +73,7 @@ const ADMITTING: &str = "jwt_optional login_not_required AllowAny BasePermission
     ensureLoggedOut OAuth2PasswordRequestForm OAuth2PasswordRequestFormStrict AuthenticationMiddleware clerkMiddleware doc";
 /// The methods by which frameworks run a guard that is an object.
 const ENTRIES: &str = "canActivate has_permission __call__ preHandle";
+const PASSPORT_GUARDS: &str = "authenticate authorize AuthGuard";
 /// Passport's strategies that check a credential on each request, and those that are the way to sign in.
 const BEARER_STRATEGIES: &str = "jwt bearer basic digest token key apikey headerapikey";
 const SIGN_IN_STRATEGIES: &str = "local login signin signup register session anonymous google facebook github twitter x apple linkedin microsoft \
@@ -100,6 +101,9 @@ impl Machine<'_> {
         let is_invoked = self.as_call(callee).is_some() || continuation.is_some() || self.is_named(callee, ENTRIES);
         if !is_invoked || !is_wrapper && !is_handed_request {
             return Ok(None);
+        }
+        if self.chain(callee).any(|link| self.is_named(link, "ExtractJwt")) {
+            return Ok(Some(self.absent()));
         }
         let stance = self.stance(callee, site)?;
         if let Some(result) = self.run_passport_callback(callee, site)? {
@@ -163,9 +167,7 @@ impl Machine<'_> {
                 is_exempt => return Ok(of_truth(is_exempt.map(|_| false))),
             }
         }
-        if let Some(call) =
-            named(self, "authenticate AuthGuard").filter(|_| self.is_from(guard, "passport @nestjs/passport"))
-        {
+        if let Some(call) = named(self, PASSPORT_GUARDS).filter(|_| self.is_from(guard, "passport @nestjs/passport")) {
             return Ok(self.passport_stance(call.args.at(0)));
         }
         if is_any(self, "user_passes_test") {
@@ -197,7 +199,7 @@ impl Machine<'_> {
 
     fn requested<T: Default>(&mut self, read: impl FnOnce(&super::Request) -> T) -> T {
         let Some(visit) = &mut self.visit else { return T::default() };
-        visit.is_route_specific = true;
+        visit.goes_by(super::Specificity::Route);
         read(&visit.request)
     }
 
@@ -225,7 +227,7 @@ impl Machine<'_> {
         };
         let strategies = self
             .chain(guard)
-            .filter(|link| self.is_named(*link, "authenticate AuthGuard"))
+            .filter(|link| self.is_named(*link, PASSPORT_GUARDS))
             .filter_map(|link| self.as_call(link))
             .last();
         let checks_credential = self.passport_stance(strategies.and_then(|call| call.args.at(0))) != Stance::Admits;

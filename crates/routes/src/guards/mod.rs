@@ -6,17 +6,19 @@ mod libraries;
 mod visit;
 pub mod vocabulary;
 
-use foldhash::HashMap;
+use std::collections::VecDeque;
+
+use foldhash::{HashMap, HashSet};
 use throughline_program::{Site, Sym};
 
-pub use visit::{Request, Visit};
+pub use visit::{Request, Specificity, Visit};
 
 use crate::endpoint::{Effect, Endpoint, Guard};
 use crate::machine::{Arg, Certainty, Exit, Flow, Machine, Value};
 use vocabulary::{is_role_like, sounds_like_login};
 
 const MOST_WAYS: usize = 96;
-const STEPS_EACH_WAY: u64 = 20_000;
+const STEPS_EACH_WAY: u64 = 10_000;
 
 pub const CONDITIONAL: &str = "is applied under a condition";
 const UNSEEN: &str = "hands the decision to code that could not be followed";
@@ -25,8 +27,12 @@ const MIXED: &str = "refuses an anonymous request only under conditions that cou
 /// Runs a guard, given the request, and says whether it let the request in.
 pub type Attempt<'a> = &'a dyn Fn(&mut Machine, Value, Value) -> Flow<bool>;
 
-/// Verdicts on guards that did not look at which route was asked for.
-pub type Verdicts = HashMap<Value, Option<Effect>>;
+#[derive(Default)]
+pub struct Verdicts {
+    /// Those that hold for every route, by the guard and, if it went by that, the method.
+    known: HashMap<(Value, Option<String>), Option<Effect>>,
+    tried_blind: HashSet<Value>,
+}
 
 #[derive(Default)]
 struct Tally {
@@ -35,8 +41,9 @@ struct Tally {
     refused: bool,
     refused_otherwise: bool,
     saw_credential: bool,
+    says_unauthorised: bool,
     is_lost: bool,
-    is_route_specific: bool,
+    specificity: Specificity,
 }
 
 impl Machine<'_> {
@@ -72,15 +79,50 @@ impl Machine<'_> {
     }
 
     fn effect(&mut self, guard: Value, name: &str, request: &Request, attempt: Attempt) -> Option<Effect> {
-        let is_reusable = request.handler.is_none();
-        if let Some(known) = self.verdicts.get(&guard).filter(|_| is_reusable) {
+        if request.handler.is_some() {
+            return self.verdict(guard, name, request, attempt).0;
+        }
+        let keys = [(guard, None), (guard, Some(request.method.clone()))];
+        if let Some(known) = keys.iter().find_map(|key| self.verdicts.known.get(key)) {
             return known.clone();
         }
-        let tally = self.tally(guard, request, attempt);
+        let (effect, mut specificity) = self.verdict(guard, name, request, attempt);
+        // Much code looks at the path and never asks for a login. One trial on an unknown route shows that for all.
+        if specificity == Specificity::Route && effect.is_none() && self.verdicts.tried_blind.insert(guard) {
+            let facts = request.facts.iter().map(|(name, _)| (*name, Value::unknown())).collect();
+            let blind = self.tally(guard, &Request { is_blind: true, facts, ..Request::default() }, attempt);
+            specificity = if blind.refused || blind.says_unauthorised && blind.saw_credential {
+                specificity
+            } else {
+                Specificity::Nothing
+            };
+        }
+        self.verdicts.known.extend(keys.into_iter().nth(specificity as usize).map(|key| (key, effect.clone())));
+        effect
+    }
+
+    fn verdict(
+        &mut self,
+        guard: Value,
+        name: &str,
+        request: &Request,
+        attempt: Attempt,
+    ) -> (Option<Effect>, Specificity) {
+        let mut tally = self.tally(guard, request, attempt);
+        // What fails with credentials too fails for another reason, such as state that only a running server has.
+        if tally.refused && !tally.admitted && !tally.says_unauthorised {
+            let signed_in = self.tally(guard, &Request { has_credentials: true, ..request.clone() }, attempt);
+            tally.specificity = tally.specificity.max(signed_in.specificity);
+            if !signed_in.admitted && !signed_in.is_lost {
+                (tally.refused, tally.refused_otherwise, tally.saw_credential) = (false, true, false);
+            }
+        }
         let is_suggestive = sounds_like_login(name) || sounds_like_login(&self.label(guard));
         let effect = match tally {
             Tally { refused: true, admitted: false, is_lost: false, .. } => Some(Effect::Refuses),
-            Tally { is_lost: true, .. } if tally.refused || is_suggestive || matches!(guard, Value::Unknown(_)) => {
+            Tally { is_lost: true, .. }
+                if tally.refused || !tally.admitted || is_suggestive || matches!(guard, Value::Unknown(_)) =>
+            {
                 Some(Effect::Unsure(UNSEEN.into()))
             }
             Tally { refused: true, .. } => Some(Effect::Unsure(MIXED.into())),
@@ -92,20 +134,17 @@ impl Machine<'_> {
             }
             _ => is_suggestive.then_some(Effect::Admits),
         };
-        if is_reusable && !tally.is_route_specific {
-            self.verdicts.insert(guard, effect.clone());
-        }
-        effect
+        (effect, tally.specificity)
     }
 
     fn tally(&mut self, guard: Value, request: &Request, attempt: Attempt) -> Tally {
-        let (mut tally, mut choices) = (Tally::default(), Vec::new());
-        for _ in 0..MOST_WAYS {
-            let (outcome, visit) =
-                self.try_one_way(request, choices, &|machine, incoming| match machine.chosen(guard) {
-                    Value::Null => Ok(true),
-                    guard => attempt(machine, guard, incoming),
-                });
+        let mut tally = Tally::default();
+        let run = |machine: &mut Machine, incoming| match machine.chosen(guard) {
+            Value::Null => Ok(true),
+            guard => attempt(machine, guard, incoming),
+        };
+        let mut ways = 0;
+        let is_complete = self.explore(request, &run, &mut |outcome, visit| {
             match outcome {
                 Ok(true) | Err(Exit::Passed) => tally.admitted = true,
                 Err(Exit::Spent) => tally.is_lost = true,
@@ -113,14 +152,33 @@ impl Machine<'_> {
                 _ => tally.refused_otherwise = true,
             }
             tally.saw_credential |= visit.saw_credential;
+            tally.says_unauthorised |= visit.says_unauthorised;
             tally.is_lost |= visit.is_lost;
-            tally.is_route_specific |= visit.is_route_specific;
-            match visit.next_choices().filter(|_| !(tally.admitted && tally.refused)) {
-                Some(next) => choices = next,
-                None => return tally,
+            tally.specificity = tally.specificity.max(visit.specificity.get());
+            ways += 1;
+            // Once a way in is known, more ways can only turn open into unknown.
+            !(tally.admitted && (tally.refused || request.has_credentials || ways > MOST_WAYS / 6 && !request.is_blind))
+        });
+        Tally { is_lost: tally.is_lost || !is_complete && !tally.admitted, ..tally }
+    }
+
+    /// Tries each way through `run`, those that part early first, while `goes_on`. True if it tried them all.
+    fn explore(
+        &mut self,
+        request: &Request,
+        run: &dyn Fn(&mut Machine, Value) -> Flow<bool>,
+        goes_on: &mut dyn FnMut(Flow<bool>, &Visit) -> bool,
+    ) -> bool {
+        let mut pending = VecDeque::from([Vec::new()]);
+        for _ in 0..MOST_WAYS {
+            let Some(choices) = pending.pop_front() else { break };
+            let (outcome, visit) = self.try_one_way(request, choices, run);
+            if !goes_on(outcome, &visit) {
+                return false;
             }
+            pending.extend(visit.other_ways().take(MOST_WAYS));
         }
-        Tally { is_lost: tally.is_lost || !tally.admitted, ..tally }
+        pending.is_empty()
     }
 
     fn try_one_way(
@@ -171,7 +229,7 @@ impl Machine<'_> {
         if endpoint.auth() == throughline_openapi::Auth::None {
             endpoint.guards.extend(self.check_in_handler(
                 handler,
-                &Request { is_query_data: true, ..request.clone() },
+                &Request { is_for_handler: true, ..request.clone() },
                 run,
             ));
         }
@@ -190,27 +248,20 @@ impl Machine<'_> {
         let function = self.callable_inside(handler)?;
         let (sym, callee): (Sym, _) =
             (self[function].sym, inner.filter(|it| self.layers(*it).len() == 2).unwrap_or(Value::Function(function)));
-        let mut choices = Vec::new();
-        for _ in 0..MOST_WAYS {
-            let (outcome, visit) = self.try_one_way(request, choices, &|machine, incoming| {
-                machine.within(STEPS_EACH_WAY / 10, |machine| run(machine, callee, incoming)).map(|_| false)
-            });
-            if matches!(outcome, Err(Exit::Spent)) || !visit.saw_credential || !visit.says_unauthorised {
-                return None;
-            }
-            let Some(next) = visit.next_choices() else {
-                let (file, line) = (self.program[sym.file].path.clone(), self.program[sym].line as usize);
-                return Some(Guard {
-                    name: "the handler".into(),
-                    file,
-                    line,
-                    roles: Vec::new(),
-                    effect: Effect::Unsure("checks for a login itself".into()),
-                });
-            };
-            choices = next;
-        }
-        None
+        let run = |machine: &mut Machine, incoming| {
+            machine.within(STEPS_EACH_WAY / 5, |machine| run(machine, callee, incoming)).map(|_| false)
+        };
+        let always_refuses = self.explore(request, &run, &mut |outcome, visit| {
+            !matches!(outcome, Err(Exit::Spent)) && visit.saw_credential && visit.says_unauthorised
+        });
+        let (file, line) = (self.program[sym.file].path.clone(), self.program[sym].line as usize);
+        always_refuses.then(|| Guard {
+            name: "the handler".into(),
+            file,
+            line,
+            roles: Vec::new(),
+            effect: Effect::Unsure("checks for a login itself".into()),
+        })
     }
 
     /// The roles and permissions that a guard was made with.

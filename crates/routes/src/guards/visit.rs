@@ -1,5 +1,7 @@
 //! One way through a guard, and what was seen on it.
 
+use std::cell::Cell;
+
 use throughline_syntax::{ExprId, ExprKind, Unit};
 
 use crate::machine::Value;
@@ -13,8 +15,12 @@ pub struct Request {
     pub mount: String,
     /// What the guard wraps. To call it is to let the request in.
     pub handler: Option<Value>,
-    /// A handler that reads a token from the query takes it as an input, where a guard takes it as a login.
-    pub is_query_data: bool,
+    /// A handler that reads a token from the query or the body takes it as an input, where a guard takes it as a login.
+    pub is_for_handler: bool,
+    /// For a second trial, which shows whether it was credentials that the first lacked.
+    pub has_credentials: bool,
+    /// Nothing is known of which route it is for.
+    pub is_blind: bool,
     /// What else the framework tells a guard, such as the name of the endpoint.
     pub facts: Vec<(&'static str, Value)>,
     /// The handler's annotations or metadata, by their class or key.
@@ -32,6 +38,8 @@ pub struct Visit {
     pub request: Request,
     /// The arm to take at each unknown condition, in order.
     choices: Vec<bool>,
+    /// How many of them were set beforehand.
+    given: usize,
     chosen: usize,
     pub saw_credential: bool,
     /// It named the status 401 or 403, or redirected to a login page.
@@ -43,12 +51,25 @@ pub struct Visit {
     pub has_answered: bool,
     /// The decision went to code that could not be followed.
     pub is_lost: bool,
-    pub is_route_specific: bool,
+    pub specificity: Cell<Specificity>,
+}
+
+/// What of a request a guard went by, and so for which others its verdict holds.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Specificity {
+    #[default]
+    Nothing,
+    Method,
+    Route,
 }
 
 impl Visit {
     pub fn new(request: Request, choices: Vec<bool>) -> Self {
-        Self { request, choices, ..Self::default() }
+        Self { request, given: choices.len(), choices, ..Self::default() }
+    }
+
+    pub fn goes_by(&self, part: Specificity) {
+        self.specificity.set(self.specificity.get().max(part));
     }
 
     pub fn choose(&mut self) -> bool {
@@ -59,10 +80,9 @@ impl Visit {
         self.choices[self.chosen - 1]
     }
 
-    /// The next way that has not been tried.
-    pub fn next_choices(&self) -> Option<Vec<bool>> {
-        let last = self.choices[..self.chosen].iter().rposition(|choice| !choice)?;
-        Some([&self.choices[..last], &[true]].concat())
+    /// The ways that part from this one at a choice that it made by itself.
+    pub fn other_ways(&self) -> impl Iterator<Item = Vec<bool>> {
+        (self.given..self.chosen).map(|at| [&self.choices[..at], &[true]].concat())
     }
 
     pub fn leads_to(&self, callee: Value) -> bool {

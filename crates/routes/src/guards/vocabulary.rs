@@ -39,6 +39,16 @@ pub fn is_credential(name: &str) -> bool {
     (is_key || has_word(&words, CREDENTIALS)) && !has_word(&words, INCIDENTAL)
 }
 
+/// Such as `X-Shop-Key`.
+pub fn is_key_header(name: &str) -> bool {
+    matches!(&words(name)[..], [first, middle, last] if first == "x" && last == "key" && !listed(middle, "idempotency cache request routing"))
+}
+
+/// Whether a field of a query or a body with this name can stand for a login.
+pub fn is_token(name: &str) -> bool {
+    is_credential(name) && has_word(&words(name), "token jwt key apikey authorization")
+}
+
 /// Whether code of this name may well check a login.
 pub fn sounds_like_login(name: &str) -> bool {
     let mut words = words(name);

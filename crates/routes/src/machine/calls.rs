@@ -9,8 +9,6 @@ use super::{Arg, Arguments, Bound, Exit, Flow, FunctionId, Machine, Scope, Scope
 const DEEPEST: usize = 64;
 /// A function may be inside itself this often, as one that mounts a tree of routers is.
 const MOST_RECURSIONS: usize = 4;
-/// Steps for a function that has nothing to do with a framework, such as one that opens the database.
-const ASIDE_STEPS: u64 = 5_000;
 /// Libraries' methods that run their callback during set-up.
 const RUN_AT_ONCE: &str =
     "Do once on connect ready listen whenReady setImmediate nextTick waterfall series parallel configure";
@@ -19,6 +17,7 @@ const BUILDERS: &str = "HttpSecurity WebSecurity ServerHttpSecurity";
 
 pub(super) struct Frame {
     pub function: Sym,
+    pub called_at: Option<Site>,
     /// What it returns under conditions that are not known.
     pub returned: Vec<Value>,
     /// How many such conditions it is inside of now.
@@ -27,7 +26,7 @@ pub(super) struct Frame {
 
 impl Frame {
     pub fn new(function: Sym) -> Self {
-        Self { function, returned: Vec::new(), forks: 0 }
+        Self { function, called_at: None, returned: Vec::new(), forks: 0 }
     }
 }
 
@@ -211,15 +210,12 @@ impl Machine<'_> {
         let is_method = unit[definition.parent].kind.is_class();
         let this = this.filter(|_| !definition.is(Flags::ARROW) || is_method);
         let scope = Scope { file: sym.file, owner: sym.def, parent: Some(outer), this }.store(self);
-        let is_aside = self.visit.is_none()
-            && !self.relevant.contains(&sym.file)
-            && !args.iter().any(|arg| self.is_library_object(arg.value));
         if self.visit.is_none() {
             self.entered.insert(sym);
         }
         let (branch, first_function) = (self.branch, self.function(sym, scope));
-        self.frames.push(Frame::new(sym));
-        let result = self.within(if is_aside { ASIDE_STEPS } else { u64::MAX / 2 }, |machine| {
+        self.frames.push(Frame { called_at: site, ..Frame::new(sym) });
+        let result = self.on_budget_for(sym, &args, |machine| {
             machine.bind_parameters(scope, sym.def, &args)?;
             machine.run(scope, body)
         });
@@ -233,7 +229,7 @@ impl Machine<'_> {
             }
             Ok(_) | Err(Exit::Break | Exit::Continue) => returned.push(Value::Null),
             Err(Exit::Throw(_)) if self.visit.is_none() => {}
-            Err(Exit::Spent) if is_aside => returned.push(Value::unknown()),
+            Err(Exit::Spent) if self.visit.is_none() => returned.push(Value::unknown()),
             Err(exit) => return Err(exit),
         }
         let result = self.either(returned);

@@ -7,7 +7,8 @@ use super::{Arg, Flow, Machine, ScopeId, Value};
 impl Machine<'_> {
     pub(super) fn eval(&mut self, scope: ScopeId, expr: ExprId) -> Flow {
         self.step()?;
-        stacker::maybe_grow(256 << 10, 4 << 20, || self.eval_kind(scope, expr))
+        let value = stacker::maybe_grow(256 << 10, 4 << 20, || self.eval_kind(scope, expr))?;
+        Ok(if self.yields_to_default(scope, value) { Value::Null } else { value })
     }
 
     fn eval_kind(&mut self, scope: ScopeId, expr: ExprId) -> Flow {

@@ -170,7 +170,7 @@ impl Machine<'_> {
 
     /// Everything that a value, or any list in it, may be.
     pub fn possibilities(&mut self, value: Value) -> Vec<Value> {
-        let items = self.flattened(value).into_iter().flat_map(|item| self.alternatives(item));
+        let items = self.flattened(value).into_iter().flat_map(|item| self.likely(item));
         items.filter(|item| *item != Value::Null).collect()
     }
 }

@@ -119,7 +119,9 @@ impl Machine<'_> {
         Ok(match value {
             Value::Unknown(_) | Value::Term(_) if is_literal => Value::Null,
             Value::Unknown(_) if family == Family::Go => self.tagged_setting(variable).unwrap_or(value),
-            Value::List(_) if !is_literal && family != Family::Go => Value::Unknown(definition.name),
+            Value::List(_) if !is_literal && (family != Family::Go || !definition.annotations.is_empty()) => {
+                Value::Unknown(definition.name)
+            }
             _ => value,
         })
     }

@@ -4,6 +4,7 @@
 //! Each framework then reads its routers from those records, wherever the code passed them.
 
 mod branches;
+mod budget;
 mod calls;
 mod classes;
 mod collections;
@@ -16,6 +17,7 @@ mod modules;
 mod operators;
 mod provenance;
 mod scopes;
+mod settings;
 mod standard;
 mod statements;
 mod strings;
@@ -33,10 +35,7 @@ pub use terms::{Call, Origin};
 pub use value::*;
 
 use crate::guards::{Verdicts, Visit};
-use crate::project::{Gap, Project};
-
-/// Steps for one module or entry function. The largest real set-up that was measured took a tenth of this.
-const ENTRY_STEPS: u64 = 2_000_000;
+use crate::project::Project;
 
 pub struct Machine<'p> {
     pub project: &'p Project<'p>,
@@ -57,10 +56,11 @@ pub struct Machine<'p> {
     cursors: Vec<(ScopeId, ExprId, [Value; 2])>,
     frames: Vec<calls::Frame>,
     branch: Branch,
-    steps: u64,
-    step_limit: u64,
+    budget: budget::Budget,
     /// The functions that set-up has run.
     pub entered: HashSet<Sym>,
+    /// The packages of the framework that is being read.
+    pub packages: &'static str,
     /// Files whose functions may take long, since they lead to a framework.
     pub relevant: HashSet<FileId>,
     /// The Java modules whose properties are seen, nearest first.
@@ -89,8 +89,8 @@ impl<'p> Machine<'p> {
             cursors: Vec::new(),
             frames: Vec::new(),
             branch: None,
-            steps: 0,
-            step_limit: u64::MAX,
+            budget: Default::default(),
+            packages: "",
             entered: HashSet::default(),
             relevant: HashSet::default(),
             java_modules: Vec::new(),
@@ -113,33 +113,13 @@ impl<'p> Machine<'p> {
         self.frames.last().map(|frame| self.program.family(frame.function.file))
     }
 
-    fn step(&mut self) -> Flow<()> {
-        self.steps += 1;
-        if self.steps > self.step_limit || self.project.cancel.is_cancelled() { Err(Exit::Spent) } else { Ok(()) }
-    }
-
-    /// Runs `work` for at most `steps`, and no longer than the work around it may run.
-    pub fn within<T>(&mut self, steps: u64, work: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = self.step_limit;
-        self.step_limit = outer.min(self.steps.saturating_add(steps));
-        let result = work(self);
-        self.step_limit = outer;
-        result
-    }
-
-    /// Runs code that happens once and for all, whatever condition or trial first needs it. `file` is named in a
-    /// note if the code does not end.
+    /// Runs code that happens once and for all, whatever condition or trial first needs it.
     pub fn settled(&mut self, file: FileId, work: impl FnOnce(&mut Self) -> Flow) -> Value {
         let (visit, branch, journal) = (self.visit.take(), self.branch.take(), self.heap.journal.take());
-        let (steps, limit) = (self.steps, std::mem::replace(&mut self.step_limit, u64::MAX));
         self.frames.push(calls::Frame::new(file.module()));
-        let result = self.within(ENTRY_STEPS, |machine| stacker::maybe_grow(256 << 10, 4 << 20, || work(machine)));
+        let result = self.afresh(file, |machine| stacker::maybe_grow(256 << 10, 4 << 20, || work(machine)));
         self.frames.pop();
-        if matches!(result, Err(Exit::Spent)) {
-            self.project.gap(Gap::Unfinished, &self.program[file].path);
-        }
-        (self.visit, self.branch, self.heap.journal, self.steps, self.step_limit) =
-            (visit, branch, journal, steps, limit);
+        (self.visit, self.branch, self.heap.journal) = (visit, branch, journal);
         result.unwrap_or(Value::unknown())
     }
 
@@ -156,6 +136,6 @@ impl<'p> Machine<'p> {
 
     /// A member, for a framework that reads what set-up left.
     pub fn get(&mut self, object: Value, name: &str) -> Value {
-        self.within(ENTRY_STEPS, |machine| machine.member(object, Name::from(name), None)).unwrap_or(Value::unknown())
+        self.member(object, Name::from(name), None).unwrap_or(Value::unknown())
     }
 }

@@ -48,6 +48,17 @@ impl Machine<'_> {
         self.module_value(from, written, target)
     }
 
+    /// What Python's `package.module` or `package.module.Name` names.
+    pub fn import_dotted(&mut self, from: FileId, path: &str) -> Value {
+        match (self.import(from, path), path.rsplit_once('.')) {
+            (module @ Value::Module(_), _) | (module, None) => module,
+            (_, Some((module, name))) => {
+                let module = self.import(from, module);
+                self.get(module, name)
+            }
+        }
+    }
+
     fn module_value(&mut self, from: FileId, written: &str, target: Target) -> Value {
         match target {
             Target::File(file) => Value::Module(file),

@@ -46,10 +46,17 @@ impl Machine<'_> {
 
     pub(super) fn variable(&mut self, scope: ScopeId, def: DefId) -> Flow {
         let (home, unit, file) = (self.home(scope, def), self.unit(scope), self[scope].file);
-        if let Some(value) = self.load(Place::Variable(home, def)) {
-            return Ok(value);
-        }
         let definition = &unit[def];
+        if let Some(value) = self.load(Place::Variable(home, def)) {
+            // A global that is still empty when a guard reads it is filled once the server runs.
+            let is_empty = matches!(value, Value::List(list) if self[list].is_empty())
+                || value == Value::Null && !unit.assignments_to(def).is_empty();
+            return Ok(if is_empty && self.visit.is_some() && self[home].parent.is_none() {
+                Value::Unknown(definition.name)
+            } else {
+                value
+            });
+        }
         let is_alias = match definition.value.map(|value| unit[value].kind) {
             Some(ExprKind::Name { .. }) => definition.kind == DefKind::Export,
             _ => definition.kind == DefKind::Import,
@@ -69,7 +76,8 @@ impl Machine<'_> {
             _ if definition.kind == DefKind::Parameter => Ok(Value::Unknown(definition.name)),
             _ if self[home].parent.is_none() => {
                 self.early.insert((home, def));
-                Ok(self.settled(file, |machine| machine.initialise(home, def)))
+                self.settled(file, |machine| machine.initialise(home, def));
+                self.variable(home, def)
             }
             _ if definition.kind.is_variable() => Ok(Value::Unknown(definition.name)),
             _ => self.initialise(home, def),
@@ -109,9 +117,9 @@ impl Machine<'_> {
             {
                 self.eval(scope, value)?
             }
+            (None, _) if definition.kind == DefKind::Constant => self.repeated_constant(scope, def)?,
             (None, Some(_)) if self.family(scope) == Family::Go => self.zero_value(sym)?,
             (None, Some(_)) if self.family(scope) == Family::Python => Value::unknown(),
-            _ if definition.kind == DefKind::Constant => Value::unknown(),
             _ => Value::Null,
         };
         self.set_variable(scope, def, value);
@@ -119,6 +127,19 @@ impl Machine<'_> {
             self.add_to_whole_module(sym.file, definition.name, value);
         }
         Ok(self.load(place).unwrap_or(value))
+    }
+
+    /// A Go constant with no value counts on from the one before it.
+    fn repeated_constant(&mut self, scope: ScopeId, def: DefId) -> Flow {
+        let unit = self.unit(scope);
+        let before = unit
+            .definitions()
+            .take(def.index())
+            .filter(|(_, it)| it.kind == DefKind::Constant && it.value.is_some())
+            .last();
+        let Some((first, _)) = before.filter(|_| self.family(scope) == Family::Go) else { return Ok(Value::unknown()) };
+        let Value::Number(start) = self.variable(scope, first)? else { return Ok(Value::unknown()) };
+        Ok(Value::Number(start.wrapping_add((def.index() - first.index()) as i64)))
     }
 
     pub fn function(&mut self, sym: Sym, scope: ScopeId) -> Value {
@@ -168,6 +189,7 @@ impl Machine<'_> {
                 Some(self.string(&path.trim_end_matches(".py").trim_end_matches("/__init__").replace('/', ".")))
             }
             (Family::Python, _) => self.python_wildcard(file, name)?,
+            (Family::Go, "iota") => Some(Value::Number(0)),
             (Family::Go | Family::Java, _) => match self.project.resolver.definition(site) {
                 Some(sym) => Some(self.definition(Some(scope), sym, site)?),
                 None => self.inherited_from_library(scope, site, name)?,

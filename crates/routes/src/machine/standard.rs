@@ -1,9 +1,8 @@
-//! The functions of each language's standard library that set-up code leans on, and those that read settings.
+//! The functions of each language's standard library that set-up code leans on.
 
 use throughline_core::files::{below, file_name, folder_of};
 use throughline_core::text::listed;
 use throughline_program::{FileId, Site, follow};
-use throughline_syntax::Family;
 
 use super::{Arg, Arguments, Flow, Machine, Object, Stored, TermId, Value};
 
@@ -18,30 +17,11 @@ const LIST_MAKERS: &str = "Arrays.asList Arrays.stream List.of Set.of Stream.of 
     Lists.newArrayList Sets.newHashSet ImmutableList.of ImmutableSet.of CollUtil.newArrayList ArrayUtils.addAll Array.from .list .tuple .set \
     .frozenset .sorted .reversed .Set .ArrayList .LinkedList .HashSet .LinkedHashSet .CopyOnWriteArrayList itertools.chain";
 const MAP_MAKERS: &str = ".dict .Map .HashMap .LinkedHashMap .TreeMap .ConcurrentHashMap Maps.newHashMap Maps.newLinkedHashMap collections.OrderedDict";
-/// The roots and holders through which environment variables and config files are read.
-const SETTINGS: &str =
-    "env environ getenv Getenv config decouple environs github.com/spf13/viper nconf ConfigService Environment";
-
 pub(super) fn is_python_builtin(name: &str) -> bool {
     listed(name, PYTHON_BUILTINS)
 }
 
 impl Machine<'_> {
-    pub fn is_setting(&self, term: TermId) -> bool {
-        // Nest's `app.get(ConfigService)` gives a reader too.
-        let gives_reader = |link| {
-            self.as_call(link)
-                .and_then(|call| call.args.at(0)?.term())
-                .is_some_and(|it| self[it].name == "ConfigService")
-        };
-        self.chain(term).any(|link| self.is_named(link, SETTINGS) || gives_reader(link))
-    }
-
-    /// Settings are taken to have their defaults, so `process.env.PREFIX || '/api'` is `/api`.
-    pub(super) fn is_unset_setting(&self, value: Value) -> bool {
-        self.visit.is_none() && value.term().is_some_and(|term| self.is_setting(term))
-    }
-
     /// None for a function that is only to be recorded.
     pub(super) fn standard_function(&mut self, callee: TermId, args: &[Arg], site: Site) -> Flow<Option<Value>> {
         let holder = self.receiver(callee).filter(|_| self.as_call(callee).is_none());
@@ -96,6 +76,11 @@ impl Machine<'_> {
             ".append" => {
                 let items = [self.items(first), values.into_iter().skip(1).collect()].concat();
                 self.list(items)
+            }
+            ".copy" if let Value::List(target) = first => {
+                let items = self.items(second);
+                self.insert(target, 0, items);
+                Value::unknown()
             }
             ".len" if first == Value::Null => Value::Number(0),
             ".len" if !first.is_opaque() => self.member(first, "length".into(), None)?,
@@ -164,67 +149,21 @@ impl Machine<'_> {
             }
             "process.cwd" => self.string(&format!("/{}", self.program.script_package(site.file).unwrap_or_default())),
             "fs.readdirSync" | "os.listdir" if args.len() == 1 => self.folder_listing(site.file, first),
-            ".require" | ".__import__" | "importlib.import_module" | "utils.import_string" => {
-                self.load_module(site.file, first)?
+            ".require" | ".__import__" | "importlib.import_module" => self.load_module(site.file, first)?,
+            "utils.import_string" | "module_loading.import_string" => {
+                self.exact(first).map_or(Value::unknown(), |path| self.import_dotted(site.file, &path))
             }
             "process.exit" | "sys.exit" | "os.Exit" | "log.Fatal" | "log.Fatalf" | ".panic" => self.throw(first)?,
             "pydantic.Field" | "dataclasses.field" => {
                 args.given(0, "default").map_or(Value::unknown(), |default| default.value)
             }
             _ if self.is_setting(callee)
-                && let Some(value) = self.setting(name, args, site)? =>
+                && let Some(value) = self.setting(callee, args, site)? =>
             {
                 value
             }
             _ => return Ok(None),
         }))
-    }
-
-    /// What a reader of settings gives: the project's own value for the key, or else the default that is passed.
-    fn setting(&mut self, reader: &str, args: &[Arg], site: Site) -> Flow<Option<Value>> {
-        let Some(key) = args.at(0).and_then(|key| self.exact(key)) else { return Ok(None) };
-        if !listed(reader, "get getOrThrow getenv getProperty config env Env str bool GetString GetBool") {
-            return Ok(None);
-        }
-        let default = args
-            .given(1, "default")
-            .map(|it| it.value)
-            .filter(|it| matches!(it, Value::Text(_) | Value::Bool(_) | Value::Number(_)));
-        let own = match self.program.family(site.file) {
-            Family::Java => self.property(&key),
-            Family::Script | Family::Go => self.project.resources.setting(&self.program[site.file].path, &key),
-            _ => None,
-        };
-        let own = own.filter(|_| !throughline_core::secrets::is_secret_name(&key));
-        Ok(self
-            .registered_setting(&key, site)?
-            .or(own.map(|text| text.parse().map_or_else(|_| self.string(&text), Value::Bool)))
-            .or(default))
-    }
-
-    /// `app.prefix`, where `registerAs('app', …)` gives the section.
-    fn registered_setting(&mut self, key: &str, site: Site) -> Flow<Option<Value>> {
-        let (program, mut names) = (self.program, key.split('.'));
-        let section = names.next();
-        let calls = program
-            .mentions("registerAs".into())
-            .filter_map(|it| Some(it.file.site(program.unit(it.file).call_of(it.expr)?)));
-        let mut calls = calls.filter(|call| program.script_package(call.file) == program.script_package(site.file));
-        let factory = calls.find_map(|call| match program.unit(call.file).arguments(call.expr) {
-            [name, factory] if self.text_at(call.file.site(*name)).as_deref() == section => {
-                Some(call.file.site(*factory))
-            }
-            _ => None,
-        });
-        let Some(factory) = factory else { return Ok(None) };
-        let function = self.constant(factory);
-        let section = self.settled(factory.file, |machine| machine.apply(function, &[], factory));
-        names.try_fold(section, |holder, name| self.member(holder, name.into(), None)).map(Some)
-    }
-
-    fn text_at(&mut self, site: Site) -> Option<std::rc::Rc<str>> {
-        let value = self.constant(site);
-        self.exact(value)
     }
 
     /// The source files and folders in a folder of the project.

@@ -30,7 +30,8 @@ impl Machine<'_> {
             Stmt::Break => Err(Exit::Break),
             Stmt::Continue => Err(Exit::Continue),
             Stmt::If { condition, then, otherwise } => {
-                let condition = self.eval(scope, condition)?;
+                let value = self.eval(scope, condition)?;
+                let condition = if self.depends_on_deployment(scope, condition) { Value::unknown() } else { value };
                 self.branch_on(condition, |machine, holds| machine.run(scope, if holds { then } else { otherwise }))
             }
             Stmt::Switch { subject, cases } => {

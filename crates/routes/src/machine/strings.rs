@@ -23,34 +23,37 @@ pub fn hole(name: &str) -> String {
 
 impl Machine<'_> {
     pub fn string(&mut self, text: &str) -> Value {
-        Value::Text(Text { text: text.into(), origins: Vec::new() }.store(self))
+        Value::Text(Text { text: text.into(), ..Text::default() }.store(self))
     }
 
     pub(super) fn literal(&mut self, text: &str, site: Site) -> Value {
         if text.len() > LONGEST {
             Value::unknown()
         } else {
-            Value::Text(Text { text: text.into(), origins: vec![site] }.store(self))
+            Value::Text(Text { text: text.into(), origins: vec![site], ..Text::default() }.store(self))
         }
     }
 
     pub(super) fn regex(&mut self, pattern: &str) -> Value {
-        Value::Regex(Text { text: pattern.into(), origins: Vec::new() }.store(self))
+        Value::Regex(Text { text: pattern.into(), ..Text::default() }.store(self))
     }
 
     /// A text that was made from `parts`.
     pub(super) fn made_of(&mut self, text: &str, parts: &[Value]) -> Value {
         let texts = parts.iter().filter_map(|part| if let Value::Text(text) = part { Some(*text) } else { None });
+        let tells = texts.clone().map(|text| self[text].tells).max().unwrap_or_default();
         let origins: Vec<_> = texts.flat_map(|text| self[text].origins.iter().copied()).collect();
         match text.len() > LONGEST || origins.len() > MOST_ORIGINS {
             true => Value::unknown(),
-            false => Value::Text(Text { text: text.into(), origins }.store(self)),
+            false => Value::Text(Text { text: text.into(), origins, tells }.store(self)),
         }
     }
 
     /// A text, perhaps with unknown parts.
     pub fn text(&self, value: Value) -> Option<Rc<str>> {
-        if let Value::Text(text) = value { Some(Rc::clone(&self[text].text)) } else { None }
+        let Value::Text(text) = value else { return None };
+        self.visit.iter().for_each(|visit| visit.goes_by(self[text].tells));
+        Some(Rc::clone(&self[text].text))
     }
 
     /// The first literal that went into a text.
@@ -62,6 +65,15 @@ impl Machine<'_> {
         self.text(value).filter(|text| !text.contains(HOLE))
     }
 
+    /// A value's alternatives. Where some are known texts, the rest are what a setting would put in their place.
+    pub fn likely(&self, value: Value) -> Vec<Value> {
+        let mut all = self.alternatives(value);
+        if self.visit.is_none() && all.iter().any(|it| self.exact(*it).is_some()) {
+            all.retain(|it| !it.is_opaque() && self.text(*it).is_none_or(|text| !text.contains(HOLE)));
+        }
+        all
+    }
+
     /// Any value as a part of a text.
     pub fn spelled(&self, value: Value) -> String {
         match value {
@@ -69,6 +81,7 @@ impl Machine<'_> {
             Value::Number(number) => number.to_string(),
             Value::Bool(truth) => truth.to_string(),
             Value::Null => String::new(),
+            Value::Either(_) if let [only] = self.likely(value)[..] => self.spelled(only),
             _ => self
                 .field(value, super::classes::ENUM_NAME)
                 .map_or_else(|| hole(&self.label(value)), |name| self.spelled(name)),
@@ -77,7 +90,10 @@ impl Machine<'_> {
 
     /// As [`Self::spelled`], for a reply. A literal that its file's masking hides is hidden here too.
     pub fn shown(&self, value: Value) -> String {
-        let (Value::Text(text), mut shown) = (value, self.spelled(value)) else { return self.spelled(value) };
+        let ([Value::Text(text)], mut shown) = (&self.likely(value)[..], self.spelled(value)) else {
+            return self.spelled(value);
+        };
+        let text = *text;
         for secret in self[text].origins.iter().filter_map(|origin| self.project.secret_at(*origin)) {
             // A secret that was changed on its way here cannot be cut out.
             shown = if shown.contains(secret) { shown.replace(secret, PLACEHOLDER) } else { PLACEHOLDER.into() };
@@ -104,7 +120,7 @@ impl Machine<'_> {
             return self.made_of(&build(self, parts), parts);
         };
         let each = self
-            .alternatives(parts[at])
+            .likely(parts[at])
             .into_iter()
             .map(|one| self.built(&[&parts[..at], &[one], &parts[at + 1..]].concat(), build));
         let each: Vec<_> = each.collect();

@@ -35,6 +35,7 @@ pub enum Origin {
 pub struct Call {
     pub callee: TermId,
     pub args: Vec<Arg>,
+    /// Where it is written or, if a helper makes it, where the helper is given the call's first text.
     pub site: Site,
     pub branch: Branch,
     pub is_new: bool,
@@ -94,6 +95,8 @@ impl Machine<'_> {
     }
 
     pub fn call_term(&mut self, callee: TermId, args: Vec<Arg>, site: Site, is_new: bool) -> TermId {
+        self.count_call(callee);
+        let site = args.at(0).and_then(|first| self.caller_giving(first)).unwrap_or(site);
         let call = Call { callee, args, site, branch: self.branch, is_new };
         let term = self.derived(self[callee].name, Origin::Call(call.into()));
         if self.visit.is_none() {
@@ -104,6 +107,22 @@ impl Machine<'_> {
             }
         }
         term
+    }
+
+    /// The running call that has a literal of `text` as an argument.
+    fn caller_giving(&self, text: Value) -> Option<Site> {
+        let Value::Text(text) = text else { return None };
+        let gives = |call: &Site| {
+            self[text].origins.iter().any(|it| it.file == call.file && self.program[*it].parent == Some(call.expr))
+        };
+        // A prefix is passed down through every level of set-up, where a route's own path is passed to the last.
+        self.frames
+            .iter()
+            .rev()
+            .take(2)
+            .filter_map(|frame| frame.called_at)
+            .find(gives)
+            .filter(|_| self[text].origins.len() == 1)
     }
 
     /// Every call that set-up made on a library, in order.

@@ -8,6 +8,7 @@ use throughline_syntax::{DefId, Name};
 use super::Machine;
 use super::branches::Fork;
 use super::terms::Term;
+use crate::guards::Specificity;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Value {
@@ -66,6 +67,8 @@ pub struct Text {
     pub text: Rc<str>,
     /// The literals that went into it, for telling whether one is a secret.
     pub origins: Vec<Site>,
+    /// What it tells of the request under trial.
+    pub tells: Specificity,
 }
 
 #[derive(Clone, Default)]

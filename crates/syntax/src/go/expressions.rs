@@ -11,7 +11,7 @@ impl Lowering<'_, Go> {
         let text = self.text(node);
         let quoted = || text.get(1..text.len().saturating_sub(1)).unwrap_or_default();
         let kind = match node.kind() {
-            "identifier" | "package_identifier" => return self.name(node),
+            "identifier" | "iota" | "package_identifier" => return self.name(node),
             "nil" => ExprKind::Null,
             "true" | "false" => ExprKind::Bool(text == "true"),
             "int_literal" | "float_literal" | "imaginary_literal" => ExprKind::Number(self.literal(text)),

@@ -42,7 +42,7 @@ pub fn read<'p>(project: &'p Project<'p>) -> Vec<Endpoint> {
     let (mut endpoints, mut included, mut roots) = (Vec::new(), HashSet::default(), Vec::new());
     let declaring = defining("ROOT_URLCONF").into_iter().map(|sym| sym.file);
     for settings in url_files.first().map(|_| named_settings(project)).into_iter().flatten().chain(declaring) {
-        let mut machine = Machine::new(project);
+        let mut machine = new_machine(project);
         let conf = machine.dotted("django.conf");
         machine.set_field(Value::Term(conf), "settings".into(), Value::Module(settings));
         let name = machine.get(Value::Module(settings), "ROOT_URLCONF");
@@ -73,7 +73,7 @@ pub fn read<'p>(project: &'p Project<'p>) -> Vec<Endpoint> {
             project.program[sym.file].path.matches('/').count(),
         )
     });
-    let mut machine = Machine::new(project);
+    let mut machine = new_machine(project);
     for sym in unreached {
         let Some(site) = project.site_in(sym).filter(|_| !included.contains(&sym.file)) else { continue };
         if !roots.is_empty() && !project.has_gap(Gap::UnknownMount) {
@@ -97,6 +97,12 @@ pub fn read<'p>(project: &'p Project<'p>) -> Vec<Endpoint> {
         endpoints.extend(reader.endpoints);
     }
     endpoints
+}
+
+fn new_machine<'p>(project: &'p Project<'p>) -> Machine<'p> {
+    let mut machine = Machine::new(project);
+    machine.packages = "django rest_framework";
+    machine
 }
 
 /// The modules that start-up scripts name as `DJANGO_SETTINGS_MODULE`. That of a web server comes first.
@@ -129,18 +135,11 @@ impl Reader<'_, '_> {
 
     /// What a setting's dotted path names.
     fn load(&mut self, path: Value, from: Site) -> Value {
-        let load = |machine: &mut Machine, one: Value| match machine
-            .exact(one)
-            .as_deref()
-            .and_then(|path| path.rsplit_once('.'))
-        {
-            Some((module, name)) => {
-                let module = machine.import(from.file, module);
-                machine.get(module, name)
-            }
-            None => one,
-        };
-        let each: Vec<_> = self.machine.alternatives(path).into_iter().map(|one| load(self.machine, one)).collect();
+        let each: Vec<_> = self.machine.alternatives(path);
+        let each: Vec<_> = each
+            .into_iter()
+            .map(|one| self.machine.exact(one).map_or(one, |path| self.machine.import_dotted(from.file, &path)))
+            .collect();
         self.machine.either(each)
     }
 
