@@ -137,9 +137,15 @@ impl Program {
             }
         }
         let layout = Layout::new(&files, configs, &mut notes);
+        let properties = Properties::new(configs);
+        notes.extend(Note::naming(
+            "bad_config",
+            "not valid YAML, so its properties are unknown",
+            &properties.unreadable,
+        ));
         let own_count = files.len();
         files.extend(library::files().iter().cloned());
-        Self { files, own_count, by_path, by_name, layout, properties: Properties::new(configs), notes, version }
+        Self { files, own_count, by_path, by_name, layout, properties, notes, version }
     }
 
     /// The project's own files.

@@ -4,7 +4,12 @@ use throughline_core::files::file_stem;
 use throughline_core::settings::{self, Entry};
 use throughline_core::text::listed;
 
-pub(crate) struct Properties(Vec<(String, Vec<Entry>)>);
+pub(crate) struct Properties {
+    active: Vec<(String, Vec<Entry>)>,
+    /// Those of the other profiles.
+    dormant: Vec<(String, Vec<Entry>)>,
+    pub unreadable: Vec<String>,
+}
 
 pub struct Property<'p> {
     pub file: &'p str,
@@ -14,7 +19,7 @@ pub struct Property<'p> {
 impl Properties {
     /// Keeps what holds with no profile chosen, and then what the profile that those files choose adds.
     pub fn new(configs: &[(&str, &str)]) -> Self {
-        let mut documents = Vec::new();
+        let (mut documents, mut unreadable) = (Vec::new(), Vec::new());
         for (path, text) in configs.iter().filter(|(path, _)| !path.contains("src/test/")) {
             let stem = file_stem(path);
             let (base, suffix) =
@@ -22,30 +27,40 @@ impl Properties {
             if !matches!(base, "application" | "bootstrap") {
                 continue;
             }
-            for entries in settings::read(path, text).unwrap_or_default() {
+            for entries in
+                settings::read(path, text).inspect_err(|_| unreadable.push(path.to_string())).unwrap_or_default()
+            {
                 let only_for = entries
                     .iter()
                     .find(|it| it.key == "spring.config.activate.on.profile" || it.key == "spring.profiles");
                 documents.push((path.to_string(), only_for.map(|it| it.value.clone()).or(suffix.clone()), entries));
             }
         }
-        let (general, mut specific): (Vec<_>, Vec<_>) =
+        let (general, specific): (Vec<_>, Vec<_>) =
             documents.into_iter().partition(|(_, profile, _)| profile.is_none());
-        specific.retain(|(path, profile, _)| {
+        let (specific, dormant): (Vec<_>, Vec<_>) = specific.into_iter().partition(|(path, profile, _)| {
             let beside = general.iter().filter(|(other, ..)| resources_of(other) == resources_of(path));
             let choices = beside
                 .flat_map(|(.., entries)| entries)
                 .filter(|it| listed(&it.key, "spring.profiles.active spring.profiles.include"));
-            choices.flat_map(|it| it.value.split(',')).any(|active| Some(active.trim()) == profile.as_deref())
+            // `${PROFILE:dev}` is `dev`.
+            let chosen =
+                choices.flat_map(|it| it.value.rsplit(':').next().unwrap_or_default().trim_end_matches('}').split(','));
+            chosen.into_iter().any(|active| Some(active.trim()) == profile.as_deref())
         });
-        Self(general.into_iter().chain(specific).map(|(path, _, entries)| (path, entries)).collect())
+        let plain = |(path, _, entries)| (path, entries);
+        Self {
+            active: general.into_iter().chain(specific).map(plain).collect(),
+            dormant: dormant.into_iter().map(plain).collect(),
+            unreadable,
+        }
     }
 
     /// The value that code in `module` sees: its own module's, or else the one that all the others agree on.
     pub fn get(&self, module: &str, key: &str) -> Option<Property<'_>> {
         let key = settings::normal_key(key);
         let mut winners: Vec<Property> = Vec::new();
-        for (file, entries) in &self.0 {
+        for (file, entries) in &self.active {
             if let Some(entry) = entries.iter().rfind(|entry| entry.key == key) {
                 winners.retain(|earlier| resources_of(earlier.file) != resources_of(file));
                 winners.push(Property { file, entry });
@@ -58,20 +73,28 @@ impl Properties {
 
     /// The values of `key` in the first of `modules` that sets it: one for a scalar, and each item of a list.
     pub fn all(&self, modules: &[&str], key: &str) -> Vec<Property<'_>> {
-        // Spring takes `ignoreUrls` and `ignore-urls` alike.
-        fn letters(key: &str) -> impl Iterator<Item = char> {
-            key.chars().take_while(|letter| *letter != '[').filter(|letter| *letter != '.')
-        }
-        let key = settings::normal_key(key);
         let documents = modules
             .iter()
-            .flat_map(|module| self.0.iter().rev().filter(move |(file, _)| resources_of(file) == *module));
-        let mut found = documents.map(|(file, entries)| {
-            let named = entries.iter().filter(|entry| letters(&entry.key).eq(letters(&key)));
-            named.map(|entry| Property { file, entry }).collect::<Vec<_>>()
-        });
+            .flat_map(|module| self.active.iter().rev().filter(move |(file, _)| resources_of(file) == *module));
+        let mut found = documents
+            .map(|(file, entries)| setting(entries, key).map(|entry| Property { file, entry }).collect::<Vec<_>>());
         found.find(|found| !found.is_empty()).unwrap_or_default()
     }
+
+    /// Whether another profile of `modules` sets `key`, or a file that could not be read may.
+    pub fn may_have(&self, modules: &[&str], key: &str) -> bool {
+        let dormant = self.dormant.iter().filter(|(_, entries)| setting(entries, key).next().is_some());
+        dormant.map(|(file, _)| file).chain(&self.unreadable).any(|file| modules.contains(&resources_of(file)))
+    }
+}
+
+/// The entries for `key`. Spring takes `ignoreUrls` and `ignore-urls` alike, and `urls[0]` as an item of `urls`.
+fn setting<'e>(entries: &'e [Entry], key: &str) -> impl Iterator<Item = &'e Entry> + use<'e> {
+    fn letters(key: &str) -> impl Iterator<Item = char> {
+        key.chars().take_while(|letter| *letter != '[').filter(|letter| *letter != '.')
+    }
+    let key = settings::normal_key(key);
+    entries.iter().filter(move |entry| letters(&entry.key).eq(letters(&key)))
 }
 
 /// The module whose resources hold `path`.

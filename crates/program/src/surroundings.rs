@@ -48,6 +48,11 @@ impl Program {
     pub fn properties(&self, modules: &[&str], key: &str) -> Vec<Property<'_>> {
         self.properties.all(modules, key)
     }
+
+    /// Whether a profile that is not active sets `key` for `modules`, or a file that could not be read may.
+    pub fn may_have_property(&self, modules: &[&str], key: &str) -> bool {
+        self.properties.may_have(modules, key)
+    }
 }
 
 impl Resolver<'_> {

@@ -35,6 +35,8 @@ pub enum Gap {
     LibraryRoutes,
     NeverRegistered,
     Sockets,
+    BadDescriptor,
+    SyntaxErrors,
 }
 
 impl<'p> Project<'p> {
@@ -155,6 +157,10 @@ impl<'p> Project<'p> {
                 }
                 Gap::LibraryRoutes => ("library_routes", "routes that a library adds are not listed"),
                 Gap::NeverRegistered => ("never_registered", "left out, since no application registers these routes"),
+                Gap::BadDescriptor => ("bad_config", "not valid XML, so what it maps and guards is not known"),
+                Gap::SyntaxErrors => {
+                    ("syntax_error", "could not be parsed in full, so routes or guards may be missing")
+                }
                 Gap::Sockets => ("websockets", "WebSocket endpoints are not listed"),
             };
             Note::naming(code, what, &Vec::from_iter(places))

@@ -11,7 +11,7 @@ use throughline_program::Program;
 
 use crate::endpoint::{App, Endpoint};
 use crate::paths::HOLE;
-use crate::project::Project;
+use crate::project::{Gap, Project};
 use crate::resources::Resources;
 use crate::{frameworks, unsupported};
 
@@ -54,6 +54,12 @@ fn survey<'p>(project: &'p Project<'p>) -> Routes {
     let mut endpoints = merged(frameworks::READERS.iter().flat_map(|read| read(project)));
     name_apps(&mut endpoints);
     endpoints.sort_by(|a, b| (&a.app.name, &a.file, a.line).cmp(&(&b.app.name, &b.file, b.line)));
+    let places =
+        endpoints.iter().flat_map(|it| it.guards.iter().map(|guard| &guard.file).chain([&it.file, &it.app.file]));
+    for file in places.collect::<BTreeSet<_>>().into_iter().filter_map(|path| project.program.file_at(path)) {
+        let (path, errors) = (&project.program[file].path, &project.program.unit(file).error_lines);
+        errors.first().into_iter().for_each(|line| project.gap(Gap::SyntaxErrors, format!("{path}:{line}")));
+    }
     let unsupported = unsupported::note(project);
     let mut notes: Vec<_> = unsupported.into_iter().chain(project.notes()).collect();
     let is_partial =

@@ -176,6 +176,8 @@ impl Reader<'_, '_> {
                         && !crate::guards::vocabulary::sounds_like_login(&self.machine.guard_name(*handler))
                     {
                         self.machine.project.gap_at(Gap::UnknownMount, site);
+                        // With no path of its own, it may as well be a guard.
+                        self.layers.extend(own.is_empty().then(|| layer(None, &path, vec![*handler], None)));
                     } else {
                         self.layers.push(layer(None, &path, vec![*handler], None));
                     }

@@ -5,7 +5,8 @@ use throughline_program::Site;
 use throughline_syntax::{Family, Name};
 
 use super::vocabulary::{
-    is_credential, is_incidental, is_key_header, is_token, is_verification, sounds_like_login, words,
+    grants_to_guests, is_challenge, is_credential, is_incidental, is_key_header, is_token, is_verification,
+    sounds_like_login, words,
 };
 use super::{Specificity, Visit};
 use crate::machine::{Arg, Arguments, Exit, Flow, Machine, Stored, TermId, Text, Value};
@@ -24,7 +25,7 @@ const DATA: &str = "body params form json data post files values path_params vie
 const PATHS: &str = "path originalUrl path_info full_path fullPath RequestURI RequestURL ServletPath";
 /// Methods that read a header, cookie or attribute by its name.
 const READERS: &str = "get header pop getHeader getAttribute getFirst Cookie MustGet GetString GetInt \
-    GetInt64 GetUint GetBool Value has";
+    GetInt64 GetUint GetBool Value has hasOwnProperty";
 const MARK_READERS: &str = "getMethodAnnotation getAnnotation getDeclaredAnnotation findAnnotation findMergedAnnotation getMetadata \
     getAllAndOverride getAllAndMerge isAnnotationPresent hasMethodAnnotation hasAnnotation";
 /// Libraries' functions that give the current user, and those that fail without one.
@@ -110,17 +111,25 @@ impl Machine<'_> {
         }
         let name = self[holder].name;
         let is_python = self.running_family() == Some(Family::Python);
+        let lacking = if request.has_credentials { Value::Unknown(key) } else { Value::Absent };
         let text = match key.as_str() {
             _ if fact.is_some() => None,
+            // What is refused from here on is refused for this, whatever was looked at before.
+            _ if is_challenge(&key) => {
+                self.seen(|visit| visit.saw_credential = false);
+                return Some(Value::Unknown(key));
+            }
+            _ if is_incidental(&key) && !among(&key, PARTS) => return Some(Value::Unknown(key)),
             // A token may be sent as data. But its absence is a login's only if the answer says so.
             _ if self.chain(holder).any(|link| among(&self[link].name, DATA) || self[link].name == "GET") => {
-                let is_lacking = is_token(&key) && !request.is_for_handler && !request.has_credentials;
-                return Some(if is_lacking { Value::Absent } else { Value::Unknown(key) });
+                return Some(if is_token(&key) && !request.is_for_handler { lacking } else { Value::Unknown(key) });
             }
             _ if words(&name).last().is_some_and(|word| word == "session")
                 || self[holder].root.ends_with("/sessions") =>
             {
-                return Some(if is_incidental(&key) { Value::Unknown(key) } else { self.absent() });
+                // A session holds more than logins, such as the steps of a form.
+                let is_login = is_credential(&key) || request.is_for_login_check;
+                return Some(if is_login { self.absent() } else { lacking });
             }
             "method" | "Method" => Some(request.method.clone()).filter(|method| method != ANY),
             "baseUrl" => Some(request.mount.clone()),
@@ -131,10 +140,7 @@ impl Machine<'_> {
             _ if among(&key, PATHS) => Some(request.path.clone()),
             "user" if is_python && name == REQUEST => return Some(self.guest()),
             _ if is_credential(&key) || key == "Cookies" || is_key_header(&key) => return Some(self.absent()),
-            _ if among(&name, "cookies signedCookies")
-                && !is_incidental(&key)
-                && words(&key).iter().any(|word| word == "session") =>
-            {
+            _ if among(&name, "cookies signedCookies") && words(&key).iter().any(|word| word == "session") => {
                 return Some(self.absent());
             }
             _ => return None,
@@ -206,12 +212,14 @@ impl Machine<'_> {
             let mut targets = args
                 .iter()
                 .flat_map(|arg| [vec![*arg], self.made_with(arg.value)].concat())
-                .map(|arg| self.spelled(arg.value));
+                .map(|arg| self.as_written(arg.value));
             let is_to_login = name == "redirect_to_login"
                 || targets.any(|target| {
                     target.to_lowercase().replace(['-', '_'], "").contains("login") || target.contains("signin")
                 });
-            self.seen(|visit| visit.says_unauthorised |= is_to_login);
+            if is_to_login {
+                self.seen(Visit::ask_for_login);
+            }
         }
         if let Some(receiver) = receiver.filter(|it| self.is_from_request(*it)) {
             let is_response =
@@ -289,8 +297,12 @@ impl Machine<'_> {
             {
                 Ok(Value::Bool(true))
             }
+            _ if grants_to_guests(&name) => self.call_back(name, args, Value::Unknown(name), site),
             _ if is_tainted && is_verification(&name) => self.call_back(name, args, Value::Fault, site),
-            _ => self.call_back(name, args, if is_tainted { Value::Absent } else { Value::Unknown(name) }, site),
+            _ => {
+                self.seen(|visit| visit.lookups += u32::from(is_tainted));
+                self.call_back(name, args, if is_tainted { Value::Absent } else { Value::Unknown(name) }, site)
+            }
         }
     }
 

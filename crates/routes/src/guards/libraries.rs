@@ -233,7 +233,8 @@ impl Machine<'_> {
         let checks_credential = self.passport_stance(strategies.and_then(|call| call.args.at(0))) != Stance::Admits;
         let Some(callback) = callback.filter(|_| checks_credential) else { return Ok(None) };
         let (user, context) = (self.absent(), Value::Term(self.root(REQUEST)));
-        self.apply(callback, &[Value::Null, user, Value::Fault, context], site).map(|_| Some(result))
+        let failure = if user == Value::Absent { Value::Fault } else { Value::Null };
+        self.apply(callback, &[Value::Null, user, failure, context], site).map(|_| Some(result))
     }
 
     /// Whether `unless(exemptions)` takes a guard off this request.

@@ -15,7 +15,7 @@ pub use visit::{Request, Specificity, Visit};
 
 use crate::endpoint::{Effect, Endpoint, Guard};
 use crate::machine::{Arg, Certainty, Exit, Flow, Machine, Value};
-use vocabulary::{is_role_like, sounds_like_login};
+use vocabulary::{is_plumbing, is_role_like, sounds_like_login};
 
 const MOST_WAYS: usize = 96;
 const STEPS_EACH_WAY: u64 = 10_000;
@@ -42,6 +42,7 @@ struct Tally {
     refused_otherwise: bool,
     saw_credential: bool,
     says_unauthorised: bool,
+    is_certain: bool,
     is_lost: bool,
     specificity: Specificity,
 }
@@ -59,7 +60,7 @@ impl Machine<'_> {
         if applies == Certainty::Never {
             return None;
         }
-        let name = self.guard_name(guard);
+        let name = self.guard_name(Arg { site: guard.site.or_else(|| self.listed_at(guard.value)), ..guard });
         let effect = self.effect(guard.value, &name, request, attempt)?;
         let roles = if effect == Effect::Admits { Vec::new() } else { self.roles(guard.value) };
         let guard = Guard { roles, ..Guard::at(self.program, guard.site.unwrap_or(site), name, effect) };
@@ -108,20 +109,24 @@ impl Machine<'_> {
         request: &Request,
         attempt: Attempt,
     ) -> (Option<Effect>, Specificity) {
+        let is_suggestive = sounds_like_login(name) || sounds_like_login(&self.label(guard));
+        let request = &Request { is_for_login_check: is_suggestive, ..request.clone() };
         let mut tally = self.tally(guard, request, attempt);
         // What fails with credentials too fails for another reason, such as state that only a running server has.
-        if tally.refused && !tally.admitted && !tally.says_unauthorised {
+        if tally.refused && !tally.admitted && !tally.is_certain {
             let signed_in = self.tally(guard, &Request { has_credentials: true, ..request.clone() }, attempt);
             tally.specificity = tally.specificity.max(signed_in.specificity);
             if !signed_in.admitted && !signed_in.is_lost {
-                (tally.refused, tally.refused_otherwise, tally.saw_credential) = (false, true, false);
+                (tally.refused, tally.refused_otherwise, tally.saw_credential) = (false, true, tally.says_unauthorised);
             }
         }
-        let is_suggestive = sounds_like_login(name) || sounds_like_login(&self.label(guard));
         let effect = match tally {
             Tally { refused: true, admitted: false, is_lost: false, .. } => Some(Effect::Refuses),
             Tally { is_lost: true, .. }
-                if tally.refused || !tally.admitted || is_suggestive || matches!(guard, Value::Unknown(_)) =>
+                if tally.refused
+                    || !tally.admitted
+                    || is_suggestive
+                    || self.alternatives(guard).iter().any(|it| matches!(it, Value::Unknown(_))) =>
             {
                 Some(Effect::Unsure(UNSEEN.into()))
             }
@@ -141,6 +146,10 @@ impl Machine<'_> {
         let mut tally = Tally::default();
         let run = |machine: &mut Machine, incoming| match machine.chosen(guard) {
             Value::Null => Ok(true),
+            Value::Unknown(name) => {
+                machine.visit.iter_mut().for_each(|visit| visit.is_lost |= !is_plumbing(&name));
+                Ok(true)
+            }
             guard => attempt(machine, guard, incoming),
         };
         let mut ways = 0;
@@ -153,6 +162,7 @@ impl Machine<'_> {
             }
             tally.saw_credential |= visit.saw_credential;
             tally.says_unauthorised |= visit.says_unauthorised;
+            tally.is_certain |= visit.is_certain;
             tally.is_lost |= visit.is_lost;
             tally.specificity = tally.specificity.max(visit.specificity.get());
             ways += 1;

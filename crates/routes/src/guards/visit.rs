@@ -6,6 +6,9 @@ use throughline_syntax::{ExprId, ExprKind, Unit};
 
 use crate::machine::Value;
 
+/// What applications that answer every request with 200 say instead of 401.
+const PLEAS: [&str; 6] = ["未登录", "请登录", "请先登录", "请重新登录", "NOTLOGIN", "NOT_LOGIN"];
+
 /// The request that a guard is tried on.
 #[derive(Clone, Default)]
 pub struct Request {
@@ -19,6 +22,8 @@ pub struct Request {
     pub is_for_handler: bool,
     /// For a second trial, which shows whether it was credentials that the first lacked.
     pub has_credentials: bool,
+    /// The guard is named as a check of logins, so whatever it seeks in the session is taken for one.
+    pub is_for_login_check: bool,
     /// Nothing is known of which route it is for.
     pub is_blind: bool,
     /// What else the framework tells a guard, such as the name of the endpoint.
@@ -47,6 +52,10 @@ pub struct Visit {
     says_unauthenticated: bool,
     /// It named a status that stands for another fault, such as 404 or 429.
     says_otherwise: bool,
+    /// A library's guard refused, which needs no second trial.
+    pub is_certain: bool,
+    /// How often something was looked up by a credential that is absent.
+    pub lookups: u32,
     /// It wrote a response, or ended the chain.
     pub has_answered: bool,
     /// The decision went to code that could not be followed.
@@ -93,6 +102,7 @@ impl Visit {
     pub fn notice(&mut self, unit: &Unit, expr: ExprId) {
         let word = match unit[expr].kind {
             ExprKind::Number(digits) => &unit[digits],
+            ExprKind::Str(text) if PLEAS.iter().any(|plea| unit[text].contains(plea)) => return self.ask_for_login(),
             _ => unit[expr].name().unwrap_or_default().as_str(),
         };
         if word.len() < 3 || word.starts_with(char::is_lowercase) && !word.starts_with(['u', 'f']) {
@@ -108,8 +118,13 @@ impl Visit {
             has(&["404", "405", "413", "429", "503", "notfound", "toomany", "ratelimit", "unavailable"]);
     }
 
+    pub fn ask_for_login(&mut self) {
+        (self.says_unauthenticated, self.says_unauthorised) = (true, true);
+    }
+
     pub fn refuse_for_want_of_login(&mut self) {
-        (self.saw_credential, self.says_unauthorised, self.has_answered) = (true, true, true);
+        self.ask_for_login();
+        (self.saw_credential, self.is_certain, self.has_answered) = (true, true, true);
     }
 
     /// Whether a refusal on this way was for want of a login, and not for a rate limit or a CSRF token.

@@ -20,8 +20,10 @@ fn has_word(words: &[String], list: &str) -> bool {
 }
 
 /// Words that show that a token or a session's entry is not about who is asking.
-const INCIDENTAL: &str = "agent csrf xsrf csrftoken captcha recaptcha kaptcha nonce page next locale lang language theme flash flashes cart \
+const INCIDENTAL: &str = "agent page next locale lang language theme flash flashes cart \
     return redirect visits state cors throttler throttle limit limiter";
+/// What any visitor can fetch, and must send back.
+const CHALLENGES: &str = "csrf xsrf csrftoken csrfmiddlewaretoken captcha recaptcha kaptcha nonce";
 const CREDENTIALS: &str = "auth authn authorization authorisation authorized authenticated authentication token jwt bearer user userid username \
     uid principal subject claims login logged loggedin signedin admin superuser staff identity credential credentials role roles permission \
     permissions apikey secret sessionid sid oauth";
@@ -29,14 +31,23 @@ const GUARDS: &str = "authenticate authenticator authorize authorise authorizer 
     casbin passport keycloak perm perms sso shiro sa";
 
 pub fn is_incidental(name: &str) -> bool {
-    has_word(&words(name), INCIDENTAL)
+    has_word(&words(name), INCIDENTAL) || is_challenge(name)
+}
+
+pub fn is_challenge(name: &str) -> bool {
+    has_word(&words(name), CHALLENGES)
+}
+
+/// Whether a function of this name asks a table of permissions, in which guests may have some.
+pub fn grants_to_guests(name: &str) -> bool {
+    throughline_core::text::among(name, "can enforce isAllowed is_allowed isAllowedTo isUserAllowedTo")
 }
 
 /// Whether a header, cookie or attribute of this name says who is asking.
 pub fn is_credential(name: &str) -> bool {
     let words = words(name);
     let is_key = has_word(&words, "key") && has_word(&words, "api access app");
-    (is_key || has_word(&words, CREDENTIALS)) && !has_word(&words, INCIDENTAL)
+    (is_key || has_word(&words, CREDENTIALS)) && !has_word(&words, INCIDENTAL) && !has_word(&words, CHALLENGES)
 }
 
 /// Such as `X-Shop-Key`.
@@ -56,8 +67,15 @@ pub fn sounds_like_login(name: &str) -> bool {
     words.retain(|word| is_check || !listed(word, "user userid username uid subject secret"));
     let is_plain =
         has_word(&words, "validate validation validator validators schema initialize session parser log logger dto");
-    (is_credential(&words.join(" ")) || has_word(&words, GUARDS) && !has_word(&words, INCIDENTAL))
+    (is_credential(&words.join(" ")) || has_word(&words, GUARDS) && !is_incidental(name))
         && (!is_plain || has_word(&words, "jwt token auth"))
+}
+
+/// Whether middleware of this name is of a kind that checks no login.
+pub fn is_plumbing(name: &str) -> bool {
+    let kinds = "log logger logging morgan cors parser json static compress compression helmet cookie session error errors recovery \
+        metrics tracing upload multer limit limiter validate validator validation cache i18n route routes router api";
+    has_word(&words(name), kinds) && !sounds_like_login(name)
 }
 
 /// Whether a library's function of this name fails when it is given no credential.

@@ -6,6 +6,8 @@ use throughline_syntax::{DefId, ExprId, ExprKind, Exprs, Family, Flags, Name};
 
 use super::{Arg, Arguments, Bound, Exit, Flow, FunctionId, Machine, Scope, ScopeId, Stored, TermId, Value};
 
+use crate::guards::vocabulary::grants_to_guests;
+
 const DEEPEST: usize = 64;
 /// A function may be inside itself this often, as one that mounts a tree of routers is.
 const MOST_RECURSIONS: usize = 4;
@@ -213,6 +215,7 @@ impl Machine<'_> {
         if self.visit.is_none() {
             self.entered.insert(sym);
         }
+        let lookups = self.visit.as_ref().map(|visit| visit.lookups);
         let (branch, first_function) = (self.branch, self.function(sym, scope));
         self.frames.push(Frame { called_at: site, ..Frame::new(sym) });
         let result = self.on_budget_for(sym, &args, |machine| {
@@ -233,6 +236,8 @@ impl Machine<'_> {
             Err(exit) => return Err(exit),
         }
         let result = self.either(returned);
+        let has_looked_up = self.visit.as_ref().is_some_and(|visit| Some(visit.lookups) > lookups);
+        let result = if has_looked_up && grants_to_guests(&definition.name) { Value::unknown() } else { result };
         let result = if result == Value::Null { self.named_results(scope, sym).unwrap_or(result) } else { result };
         if let (Value::Function(made), Value::Function(first)) = (result, first_function)
             && made > first

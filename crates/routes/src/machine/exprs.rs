@@ -74,6 +74,7 @@ impl Machine<'_> {
             }
             ExprKind::List(items) | ExprKind::Tuple(items) => {
                 let items = self.arguments(scope, items)?;
+                self.note_listed(&items);
                 self.list(items.into_iter().map(|item| item.value).collect())
             }
             ExprKind::Map { entries, .. } => self.map(scope, entries)?,

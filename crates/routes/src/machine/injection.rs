@@ -61,8 +61,7 @@ impl Machine<'_> {
             }
         }
         // A list that stays empty is filled by code that was not seen, unless it is a setting that nobody set.
-        let is_settings =
-            matches!(bean, Value::Object(object) if self[object].properties.is_some()) && !self.has_remote_config();
+        let is_settings = matches!(bean, Value::Object(object) if self[object].properties.is_some());
         for field in self
             .project
             .fields_of(class)
@@ -221,8 +220,11 @@ impl Machine<'_> {
                 }
                 let found = self.program.properties(&self.java_modules, &key);
                 if found.is_empty() {
-                    return (is_list && definition.value.is_none() && !self.has_remote_config())
-                        .then(|| self.list(Vec::new()));
+                    let has_own_file = unit.annotation(definition.parent, "PropertySource").is_some();
+                    if is_list && (has_own_file || self.may_be_set_elsewhere(&key)) {
+                        return Some(self.list(vec![Value::Unknown(definition.name)]));
+                    }
+                    return (is_list && definition.value.is_none()).then(|| self.list(Vec::new()));
                 }
                 found
                     .iter()
@@ -252,8 +254,10 @@ impl Machine<'_> {
         Some(self.with_properties(&self.program.properties(&self.java_modules, key).last()?.entry.value))
     }
 
-    pub fn has_remote_config(&self) -> bool {
+    /// Whether a config server, another profile or a file that could not be read may set a key.
+    pub fn may_be_set_elsewhere(&self, key: &str) -> bool {
         REMOTE_CONFIG.iter().any(|key| self.property(key).is_some())
+            || self.program.may_have_property(&self.java_modules, key)
     }
 
     /// Fills in each `${key}` and `${key:default}`. What has neither a value nor a default is marked as unknown.

@@ -54,6 +54,7 @@ pub struct Machine<'p> {
     beans: HashMap<ClassId, Value>,
     /// The key and the element that each running loop is at, by its collection.
     cursors: Vec<(ScopeId, ExprId, [Value; 2])>,
+    listed: HashMap<Value, Site>,
     frames: Vec<calls::Frame>,
     branch: Branch,
     budget: budget::Budget,
@@ -87,6 +88,7 @@ impl<'p> Machine<'p> {
             following: Vec::new(),
             beans: HashMap::default(),
             cursors: Vec::new(),
+            listed: HashMap::default(),
             frames: Vec::new(),
             branch: None,
             budget: Default::default(),

@@ -90,6 +90,21 @@ impl Machine<'_> {
         args
     }
 
+    /// A list keeps only values, so what a guard is called in one is kept here.
+    pub(super) fn note_listed(&mut self, items: &[Arg]) {
+        for item in items.iter().filter(|item| {
+            matches!(item.value, Value::Function(_) | Value::Bound(_) | Value::Term(_)) && self.visit.is_none()
+        }) {
+            let is_spread = |site: &Site| matches!(self.program[*site].kind, throughline_syntax::ExprKind::Spread(_));
+            self.listed.extend(item.site.filter(|site| !is_spread(site)).map(|site| (item.value, site)));
+        }
+    }
+
+    /// Where a value was last written as an item of a list.
+    pub fn listed_at(&self, value: Value) -> Option<Site> {
+        self.listed.get(&value).copied()
+    }
+
     /// Where a wrapper was put around its function.
     pub fn applied_at(&self, layer: Value) -> Option<Site> {
         match layer {

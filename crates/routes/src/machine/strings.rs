@@ -56,6 +56,12 @@ impl Machine<'_> {
         Some(Rc::clone(&self[text].text))
     }
 
+    /// The literals that went into a value, without what the request added. For any other value, its name.
+    pub fn as_written(&self, value: Value) -> String {
+        let Value::Text(text) = value else { return self.label(value).to_string() };
+        self[text].origins.iter().filter_map(|site| self.program.unit(site.file).string(site.expr)).collect()
+    }
+
     /// The first literal that went into a text.
     pub fn origin(&self, value: Value) -> Option<Site> {
         if let Value::Text(text) = value { self[text].origins.first().copied() } else { None }

@@ -233,14 +233,15 @@ fn conditions(machine: &mut Machine, element: Sym) -> Certainty {
                     (annotation.texts(machine, "prefix").concat(), annotation.texts(machine, "havingValue").concat());
                 let if_missing = annotation.value(machine, "matchIfMissing") == Some(Value::Bool(true));
                 let each = annotation.texts(machine, "name value").into_iter().map(|name| {
-                    match machine.property(format!("{prefix}.{name}").trim_start_matches('.')) {
+                    let key = format!("{prefix}.{name}");
+                    match machine.property(&key) {
                         Some(value) if value.contains(crate::paths::HOLE) => Certainty::Perhaps,
                         Some(value) => Certainty::of(if wanted.is_empty() {
                             value != "false"
                         } else {
                             value.eq_ignore_ascii_case(&wanted)
                         }),
-                        None if machine.has_remote_config() => Certainty::Perhaps,
+                        None if machine.may_be_set_elsewhere(&key) => Certainty::Perhaps,
                         None => Certainty::of(if_missing),
                     }
                 });

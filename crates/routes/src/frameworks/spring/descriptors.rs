@@ -2,7 +2,9 @@
 
 use roxmltree::{Document, Node, ParsingOptions};
 
+use super::applications::Application;
 use crate::endpoint::{Effect, Guard};
+use crate::project::{Gap, Project};
 
 #[derive(Clone, Copy)]
 pub struct Element<'a> {
@@ -15,8 +17,15 @@ pub fn read<T>(file: &str, text: &str, collect: impl FnOnce(Element) -> Vec<T>) 
     parse(text).map_or(Vec::new(), |document| collect(Element { file, node: document.root_element() }))
 }
 
+/// Notes the application's descriptors that are no XML, and gives the first.
+pub fn unreadable<'a>(project: &'a Project, application: &'a Application) -> Option<&'a str> {
+    let xml = application.resources(project).filter(|(path, _)| path.ends_with(".xml") && !path.ends_with("pom.xml"));
+    let broken = xml.filter_map(|(path, text)| Some((path, parse(text).err()?.pos().row)));
+    broken.inspect(|(path, line)| project.gap(Gap::BadDescriptor, format!("{path}:{line}"))).min().map(|(path, _)| path)
+}
+
 /// Old descriptors name a DTD, which is never fetched.
-pub fn parse(text: &str) -> Result<Document<'_>, roxmltree::Error> {
+fn parse(text: &str) -> Result<Document<'_>, roxmltree::Error> {
     Document::parse_with_options(text, ParsingOptions { allow_dtd: true, ..ParsingOptions::default() })
 }
 

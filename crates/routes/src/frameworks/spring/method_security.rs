@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use throughline_core::text::listed;
 use throughline_program::Sym;
-use throughline_syntax::Family;
+use throughline_syntax::{DefId, Family, Name, Unit};
 
 use super::annotations::{Annotation, annotations, find};
 use super::applications::Application;
@@ -36,7 +36,9 @@ pub fn of_expression(expression: &str) -> (Effect, Vec<String>) {
         let tests = r"has(?:Any)?(?:Role|Authority)\(|is(?:Fully)?Authenticated\(|isRememberMe\(|denyAll|authenticated$|!\s*isAnonymous\(|ROLE_|IS_AUTHENTICATED_[FR]";
         Regex::new(&format!(r"(?:^|(?i:\sand\s)|&&)[\s(]*(?:{tests})")).expect("a fixed pattern")
     });
-    let roles = expression.split('\'').skip(1).step_by(2).filter(|role| is_role_like(role)).map(String::from).collect();
+    let quoted: Vec<_> = expression.split('\'').collect();
+    let named = quoted.chunks_exact(2).filter(|pair| !pair[0].ends_with("hasIpAddress(") && is_role_like(pair[1]));
+    let roles = named.map(|pair| pair[1].to_owned()).collect();
     let is_open = |part: &str| {
         ["permitAll", "isAnonymous", "true", "IS_AUTHENTICATED_ANONYMOUSLY"]
             .iter()
@@ -212,6 +214,23 @@ fn bean_check(
         .filter(|effect| *effect == Effect::Refuses)
 }
 
+/// Whether a method is advice whose pointcut, its own or a named one, or whose parameter names `annotation`.
+fn is_advice_for(unit: &Unit, method: DefId, annotation: Name) -> bool {
+    let text = |holder: DefId, kinds: &[&str]| {
+        let parts = kinds.iter().filter_map(|kind| unit.annotation(holder, kind)).flat_map(|it| unit.descendants(it));
+        parts.filter_map(|part| unit.string(part)).collect::<String>()
+    };
+    let own = text(method, &["Before", "Around"]);
+    let named = unit.members(unit[method].parent).into_iter().filter(|(name, _)| own.contains(&format!("{name}(")));
+    let pointcuts = named.fold(own.clone(), |all, (_, def)| all + &text(def, &["Pointcut"]));
+    let takes_it = unit[method]
+        .shape()
+        .parameters
+        .iter()
+        .any(|it| unit[*it].ty.is_some_and(|ty| unit[ty].name() == Some(annotation)));
+    !own.is_empty() && (takes_it || pointcuts.split(|it: char| !it.is_alphanumeric()).any(|word| annotation == word))
+}
+
 /// What the aspects and argument resolvers that name one of the project's own annotations do.
 fn enforced(
     machine: &mut Machine,
@@ -231,15 +250,19 @@ fn enforced(
     for class in application.classes.iter().copied().filter(names_it).collect::<Vec<_>>() {
         let unit = program.unit(class.file);
         for (method, def) in unit.members(class.def) {
-            is_read |= listed(&method, "preHandle doFilter doFilterInternal");
-            let is_advice = ["Before", "Around"].iter().any(|it| unit.annotation(def, it).is_some());
-            let Some(class) = machine.class_at(class).filter(|_| is_advice || method == "resolveArgument") else {
+            let lines = unit[class.def].line..=unit[class.def].end_line;
+            let is_named_here =
+                || program.mentions(name).any(|it| it.file == class.file && lines.contains(&program[it].line));
+            is_read |= listed(&method, "preHandle doFilter doFilterInternal") && is_named_here();
+            let is_advice = is_advice_for(unit, def, name);
+            let Some(class) =
+                machine.class_at(class).filter(|_| is_advice || method == "resolveArgument" && is_named_here())
+            else {
                 continue;
             };
             let (bean, instance) = (machine.bean(class), annotation.instance(machine));
             let attempt = |machine: &mut Machine, bean, incoming| {
-                let is_annotation =
-                    |def: &throughline_syntax::DefId| unit[*def].ty.is_some_and(|ty| unit[ty].name() == Some(name));
+                let is_annotation = |def: &DefId| unit[*def].ty.is_some_and(|ty| unit[ty].name() == Some(name));
                 let args = unit[def]
                     .shape()
                     .parameters

@@ -37,6 +37,9 @@ pub fn read<'p>(project: &'p Project<'p>) -> Vec<Endpoint> {
             .as_ref()
             .filter(|_| !is_secured)
             .map(|gateway| format!("the gateway in {gateway} may check logins for it"));
+        let broken = descriptors::unreadable(project, &application)
+            .map(|file| format!("{file} could not be read, and may guard it"));
+        let doubt = doubt.or(broken);
         let base_path = application.base_path(machine);
         for mut route in routes {
             let marks = route.marks(machine);

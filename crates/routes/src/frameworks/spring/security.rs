@@ -125,7 +125,11 @@ fn default_chain(machine: &mut Machine, application: &Application) -> Option<Cha
         || machine.property("security.basic.enabled").is_some_and(|enabled| enabled == "false");
     // A library, or code that was not understood, may bring a chain of its own.
     let is_sure = throughline_core::files::folder_of(file) == application.modules[0]
-        && project.program.files_naming("HttpSecurity".into()).is_empty();
+        && !project
+            .program
+            .files_naming("HttpSecurity".into())
+            .iter()
+            .any(|file| application.classes.iter().any(|class| class.file == *file));
     let guard = Guard { name: name.into(), file: file.into(), line, roles: Vec::new(), effect: Effect::Refuses };
     let guard = if is_sure {
         guard

@@ -1,0 +1,89 @@
+//! How long code may run. Most of what an application does at start-up has nothing to do with routes, so what is
+//! limited is the steps since the framework was last called.
+
+use throughline_program::{FileId, Sym};
+
+use super::{Arg, Exit, Flow, Machine, TermId};
+use crate::project::Gap;
+
+/// For a module, an entry function, or a function that is given a router.
+const ENTRY_STEPS: u64 = 100_000;
+/// For a function of a file that does not lead to the framework, such as one that opens the database.
+const ASIDE_STEPS: u64 = 4_000;
+/// For all set-up together, and for all trials of guards together.
+const ALL_STEPS: u64 = 20_000_000;
+
+pub(super) struct Budget {
+    idle: u64,
+    limit: u64,
+    framework_calls: u64,
+    /// The steps of set-up, and those of trials.
+    spent: [u64; 2],
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self { idle: 0, limit: u64::MAX, framework_calls: 0, spent: [0; 2] }
+    }
+}
+
+impl Machine<'_> {
+    pub(super) fn step(&mut self) -> Flow<()> {
+        let spent = &mut self.budget.spent[usize::from(self.visit.is_some())];
+        (*spent, self.budget.idle) = (*spent + 1, self.budget.idle + 1);
+        let is_over = self.budget.idle > self.budget.limit || *spent > ALL_STEPS;
+        if is_over || self.project.cancel.is_cancelled() { Err(Exit::Spent) } else { Ok(()) }
+    }
+
+    pub(super) fn count_call(&mut self, callee: TermId) {
+        if self.visit.is_none() && self.is_from(callee, self.packages) {
+            (self.budget.idle, self.budget.framework_calls) = (0, self.budget.framework_calls + 1);
+        }
+    }
+
+    /// Runs `work` for at most `steps`, and no longer than the work around it may run.
+    pub fn within<T>(&mut self, steps: u64, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.budget.limit;
+        self.budget.limit = outer.min(self.budget.idle.saturating_add(steps));
+        let result = work(self);
+        self.budget.limit = outer;
+        result
+    }
+
+    /// Runs `work` on a budget of its own. If that cuts set-up of routes short, a note names `file`.
+    pub(super) fn afresh(&mut self, file: FileId, work: impl FnOnce(&mut Self) -> Flow) -> Flow {
+        let Budget { idle, limit, framework_calls, .. } = self.budget;
+        (self.budget.idle, self.budget.limit) = (0, ENTRY_STEPS);
+        let result = work(self);
+        (self.budget.idle, self.budget.limit) = (idle, limit);
+        let matters = self.budget.framework_calls > framework_calls
+            || self.budget.spent[0] > ALL_STEPS
+            || self.packages.is_empty();
+        if matches!(result, Err(Exit::Spent)) && matters {
+            self.project.gap(Gap::Unfinished, &self.program[file].path);
+        }
+        result
+    }
+
+    /// Runs a function's body. In set-up, one call gets only a share, so that the calls after it run too.
+    pub(super) fn on_budget_for(&mut self, function: Sym, args: &[Arg], body: impl FnOnce(&mut Self) -> Flow) -> Flow {
+        let has_router =
+            args.iter().filter_map(|arg| self.library_part(arg.value)).any(|term| self.is_from(term, self.packages));
+        let share = self.budget.limit.saturating_sub(self.budget.idle) / 3;
+        let calls = self.budget.framework_calls;
+        match self.visit {
+            Some(_) => body(self),
+            None if has_router => self.afresh(function.file, body),
+            None => {
+                let result = self.within(
+                    if self.relevant.contains(&function.file) { share.max(ASIDE_STEPS) } else { ASIDE_STEPS },
+                    body,
+                );
+                if matches!(result, Err(Exit::Spent)) && self.budget.framework_calls > calls {
+                    self.project.gap(Gap::Unfinished, &self.program[function.file].path);
+                }
+                result
+            }
+        }
+    }
+}

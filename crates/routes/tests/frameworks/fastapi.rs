@@ -1,0 +1,93 @@
+use crate::{at, check};
+
+const DEPENDENCIES: &str = r#"
+--- app/__init__.py
+--- app/deps.py
+from typing import Annotated
+from fastapi import Depends, Header, HTTPException, Request
+from fastapi.security import OAuth2PasswordBearer, HTTPBearer
+bearer = OAuth2PasswordBearer(tokenUrl="token")
+def current_user(token: Annotated[str, Depends(bearer)]): return token
+def auth_user(token=Depends(HTTPBearer(auto_error=False))): return token
+def strict(user=Depends(auth_user)):
+    if user is None: raise HTTPException(401)
+def api_key(x_api_key: str = Header()): pass
+class Pool: client = None
+def limited(user=Depends(auth_user)):
+    if Pool.client is None: raise RuntimeError("not started")
+class Needs:
+    def __init__(self, roles): self.roles = roles
+    def __call__(self, user=Depends(current_user)): pass
+User = Annotated[str, Depends(current_user)]
+"#;
+
+#[test]
+fn a_dependency_guards_if_anything_in_its_tree_raises() {
+    let main = r#"
+--- app/main.py
+from fastapi import FastAPI, Depends, Security
+from .deps import *
+app = FastAPI()
+@app.get("/alias")
+def a(user: User): ...
+@app.get("/optional")
+def b(user=Depends(auth_user), _=Depends(limited)): ...
+@app.get("/strict", dependencies=[Depends(strict)])
+def c(): ...
+@app.api_route("/key/{rest:path}", methods=["PUT", "POST"], dependencies=[Depends(api_key)])
+def d(): ...
+@app.get("/roles")
+def e(_=Depends(Needs(["admin"]))): ...
+@app.get("/scopes")
+@app.get("/stacked")
+def f(user=Security(current_user, scopes=["read"])): ...
+"#;
+    let routes = check(
+        &format!("{DEPENDENCIES}{main}"),
+        "GET /alias login; GET /optional open; GET /strict login; PUT /key/{rest} login; POST /key/{rest} login; GET /roles login[admin]
+        GET /scopes login[read]; GET /stacked login[read]",
+    );
+    assert_eq!(at(&routes, "GET", "/alias").guards[0].name, "current_user");
+}
+
+#[test]
+fn prefixes_and_dependencies_add_up_over_each_inclusion() {
+    let main = r#"
+--- app/config.py
+from pydantic_settings import BaseSettings
+class Settings(BaseSettings):
+    API: str = "/api"
+    ENVIRONMENT: str = "production"
+settings = Settings()
+--- app/items.py
+from fastapi import APIRouter
+router = APIRouter(prefix="/items")
+@router.get("/{id}")
+async def one(id: int): ...
+--- app/main.py
+import importlib
+from fastapi import FastAPI, Depends
+from starlette.responses import Response
+from app import deps, items
+from app.config import settings
+def create():
+    app, sub = FastAPI(), FastAPI(dependencies=[Depends(deps.strict)])
+    for version, needs in {"v1": [], "v2": [Depends(deps.current_user)]}.items():
+        app.include_router(items.router, prefix=f"{settings.API}/{version}", dependencies=needs)
+    if settings.ENVIRONMENT == "local":
+        app.include_router(importlib.import_module("app.items").router, prefix="/debug")
+    sub.include_router(items.router)
+    app.mount("/sub", sub)
+    app.add_api_route("/inner/x", items.one)
+    @app.middleware("http")
+    async def wall(request, call_next):
+        if request.url.path.startswith("/inner") and "authorization" not in request.headers:
+            return Response(status_code=401)
+        return await call_next(request)
+    return app
+"#;
+    check(
+        &format!("{DEPENDENCIES}{main}"),
+        "GET /api/v1/items/{id} open; GET /api/v2/items/{id} login; GET /debug/items/{id} open; GET /sub/items/{id} login; GET /inner/x login",
+    );
+}
