@@ -35,6 +35,10 @@ bench-schema:
 bench-model *CHECKOUT_AND_NAME:
     cargo run --release --bin bench-model -- {{ CHECKOUT_AND_NAME }}
 
+# Measure reading routes beside building the program model, on each CHECKOUT
+bench-routes +CHECKOUTS:
+    cargo run --release --bin bench-routes -- {{ CHECKOUTS }}
+
 # Write the sample shop's database from its schema and seed
 shop-db:
     THROUGHLINE_UPDATE=1 cargo test its_database_is_its_schema_and_seed

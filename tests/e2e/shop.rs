@@ -28,7 +28,10 @@ fn all_three_servers_answer() {
         &orders,
         &["receiver_phone VARCHAR(20) not null SECRET", "pay_token VARCHAR(64) SECRET", "Rows: about 4"],
     );
-    assert_has(&entry("doc").text("get_api_endpoints", json!({})), &["5 endpoints", "GET /coupons [open]"]);
+    assert_has(
+        &entry("doc").text("get_api_endpoints", json!({})),
+        &["7 endpoints", "GET /admin/orders/export [open", "GET /coupons [open]"],
+    );
 }
 
 #[test]
@@ -61,5 +64,8 @@ fn its_database_is_its_schema_and_seed() {
 fn the_demo_shows_each_server() {
     let output = Command::new(env!("CARGO_BIN_EXE_demo")).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    assert_has(&String::from_utf8_lossy(&output.stdout), &["order by ${sort}", "password_hash", "GET /orders/{id}"]);
+    assert_has(
+        &String::from_utf8_lossy(&output.stdout),
+        &["order by ${sort}", "password_hash", "GET /admin/orders/export [open", "GET /coupons"],
+    );
 }

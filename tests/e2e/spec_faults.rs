@@ -61,7 +61,7 @@ fn one_unreadable_spec_does_not_hide_another() {
 fn a_project_with_no_spec_says_what_it_has_instead() {
     let project = Project::with(&[("shop.postman.json", r#"{"info": {"_postman_id": "1"}}"#)]);
     let listing = project.serve("doc-server").json("get_api_endpoints", json!({}));
-    assert_eq!(note_codes(&listing), ["no_spec", "unsupported_format", "code_not_read"]);
+    assert_eq!(note_codes(&listing), ["no_spec", "unsupported_format"]);
 }
 
 #[test]

@@ -58,7 +58,7 @@ impl<'a> Reader<'a> {
         if specs.is_empty() && failures.is_empty() && packages.is_empty() {
             self.notes.push(Note::new(
                 "no_spec",
-                "no Swagger or OpenAPI file was found under the root; --spec FILE names one elsewhere",
+                "no Swagger or OpenAPI file or comment was found under the root; --spec FILE names one elsewhere",
             ));
         }
         self.notes.extend(found.notes);

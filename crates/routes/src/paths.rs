@@ -23,7 +23,7 @@ pub fn join(prefix: &str, path: &str) -> String {
 
 /// As [`join`], for frameworks to which a slash at the end means nothing.
 pub fn join_trimmed(prefix: &str, path: &str) -> String {
-    join(&format!("{prefix}/{path}").trim_end_matches('/'), "")
+    join(format!("{prefix}/{path}").trim_end_matches('/'), "")
 }
 
 /// Express, Nest and Gin: `:id`, `:id(\d+)?`, `{/:id}` and `*rest`, which becomes `{*rest}`.

@@ -57,6 +57,8 @@ impl Startup {
         let seeds = self.seeds(project, &machine.relevant);
         relevant.extend(seeds.iter().map(|site| site.file).filter(|file| machine.relevant.insert(*file)));
 
+        machine.users.extend(users.into_iter().chain(seeds.iter().map(|site| site.file)));
+
         // The order of middleware depends on which file starts.
         let is_entry = |file: &FileId| {
             !importers.contains_key(file) && listed(file_stem(&project.program[*file].path), ENTRY_NAMES)

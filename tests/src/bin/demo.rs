@@ -38,7 +38,8 @@ fn main() {
         (
             "doc-server",
             vec![
-                ("Which endpoints are there?", "get_api_endpoints", json!({})),
+                ("Which endpoints need no login?", "get_api_endpoints", json!({"source": "code", "auth": "none"})),
+                ("Do the documents match the code?", "check_api_docs", json!({})),
                 ("What does the search take?", "describe_endpoint", json!({"method": "GET", "route": "/orders"})),
             ],
         ),

@@ -35,7 +35,7 @@ impl Shift {
     }
 
     /// The shift that makes `from` into `to`, if one is the other with a short prefix.
-    fn between(from: &[String], to: &[String]) -> Option<Self> {
+    pub fn between(from: &[String], to: &[String]) -> Option<Self> {
         let says_something = |path: &[String]| path.iter().any(|segment| segment != "{}");
         let shift = match (from.strip_suffix(to), to.strip_suffix(from)) {
             (Some([]), _) => return Some(Self::default()),

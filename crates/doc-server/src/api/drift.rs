@@ -1,6 +1,6 @@
 //! Where the documents and the code disagree.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -74,26 +74,28 @@ pub fn compare(survey: &Survey) -> Comparison {
     }
     let index = Index::of(served);
     let aligned: Vec<_> = survey.documents().map(|document| (document, index.align(served, document))).collect();
-    let mut accounted: HashSet<usize> =
-        aligned.iter().flat_map(|(_, it)| it.matches.iter().flatten().copied()).collect();
-    result.matched = accounted.len();
+    let matched: HashSet<usize> = aligned.iter().flat_map(|(_, it)| it.matches.iter().flatten().copied()).collect();
+    let mut accounted = matched.clone();
+    result.matched = matched.len();
     let (mut strangers, mut reported) = (Vec::new(), HashSet::new());
     for (document, alignment) in &aligned {
         let own: HashSet<usize> = alignment.matches.iter().flatten().copied().collect();
         let apps: BTreeSet<_> = own.iter().map(|at| &served[*at].app).collect();
+        // A spec means to be complete, so whatever it lacks may be what it has wrong. Prose does not.
+        let taken = if document[0].operation.is_some() { &own } else { &matched };
         let rest: Vec<_> = (0..served.len())
-            .filter(|at| !own.contains(at) && (apps.is_empty() || apps.contains(&served[*at].app)))
+            .filter(|at| !taken.contains(at) && (apps.is_empty() || apps.contains(&served[*at].app)))
             .collect();
-        let mut found = Vec::new();
+        let (mut found, offset) = (Vec::new(), offset(document, &alignment.matches, served));
         for (claim, matches) in document.iter().zip(&alignment.matches) {
             found.extend(matches.iter().filter_map(|at| Some((None, auth_mismatch(claim, &served[*at])?))));
             if !matches.is_empty() || claim.is_example {
                 continue;
             }
-            let nearest =
-                rest.iter().filter_map(|at| Some((nearness(claim, &served[*at], &alignment.shift)?, *at))).min();
+            let claim = &as_served(claim, &offset);
+            let nearest = rest.iter().filter_map(|at| Some((nearness(claim, &served[*at])?, *at))).min();
             found.push(match nearest {
-                Some(((_, difference), at)) => (Some(at), near_miss(claim, &served[at], difference)),
+                Some(((_, difference), at)) => (Some(at), near_miss(claim, &served[at], difference, served)),
                 None => (
                     None,
                     drift(
@@ -115,7 +117,7 @@ pub fn compare(survey: &Survey) -> Comparison {
         accounted.extend(found.iter().filter_map(|(near, _)| *near));
         let is_new = |it: &Drift| {
             reported.insert((
-                it.kind,
+                it.kind == Kind::AuthMismatch,
                 it.method.clone(),
                 segments(&it.path),
                 it.app.clone().filter(|_| it.kind == Kind::AuthMismatch),
@@ -158,6 +160,32 @@ pub fn compare(survey: &Survey) -> Comparison {
     result
 }
 
+/// How most of a document's own paths differ from those of the code, base paths aside.
+fn offset(document: &[Endpoint], matches: &[Vec<usize>], served: &[Endpoint]) -> Option<Shift> {
+    let mut counts = BTreeMap::<_, usize>::new();
+    for (claim, at) in document.iter().zip(matches).filter_map(|(claim, found)| Some((claim, *found.first()?))) {
+        Shift::between(&segments(&claim.path), &segments(&served[at].path))
+            .into_iter()
+            .for_each(|shift| *counts.entry(shift).or_default() += 1);
+    }
+    counts.into_iter().rev().max_by_key(|(_, count)| *count).map(|(shift, _)| shift)
+}
+
+/// A documented endpoint, with the path that the code would have for it.
+fn as_served(claim: &Endpoint, offset: &Option<Shift>) -> Endpoint {
+    let path = match offset {
+        Some(shift) if shift.apply(&segments(&claim.path)).is_some() => {
+            let own = claim.path.split('/').skip(1 + shift.dropped.len());
+            shift.added.iter().map(String::as_str).chain(own).map(|segment| format!("/{segment}")).collect()
+        }
+        Some(_) => claim.path.clone(),
+        None => claim.own_paths().last().unwrap_or_default(),
+    };
+    let mut moved = claim.clone();
+    moved.path = path;
+    moved
+}
+
 fn shift_note(first: &Endpoint, shift: &Shift) -> Option<Note> {
     let message = match (&shift.dropped[..], &shift.added[..]) {
         ([], []) => return None,
@@ -182,8 +210,19 @@ fn auth_mismatch(claim: &Endpoint, served: &Endpoint) -> Option<Drift> {
     Some(drift(Kind::AuthMismatch, served, login_difference(claim, served)?))
 }
 
-fn near_miss(claim: &Endpoint, served: &Endpoint, difference: &str) -> Drift {
-    let login = login_difference(claim, served).map(|text| format!("; {text}")).unwrap_or_default();
+fn near_miss(claim: &Endpoint, served: &Endpoint, difference: &str, all: &[Endpoint]) -> Drift {
+    // A prefix is often where the guard is, so a route that has lost the one has lost the other.
+    let lost_guard = || {
+        let prefix =
+            claim.path.strip_suffix(&served.path).filter(|prefix| !prefix.is_empty() && served.auth == Auth::None)?;
+        let mut under =
+            all.iter().filter(|it| it.app == served.app && it.path.starts_with(&format!("{prefix}/"))).peekable();
+        let guard = under.peek()?.login_text(false);
+        under
+            .all(|it| it.auth == Auth::Required)
+            .then(|| format!("that is open, while every route under {prefix} has a {guard}"))
+    };
+    let login = login_difference(claim, served).or_else(lost_guard).map(|text| format!("; {text}")).unwrap_or_default();
     let message = format!(
         "not served as documented. It may be {} {} ({}), with another {difference}{login}",
         served.method,
@@ -194,9 +233,8 @@ fn near_miss(claim: &Endpoint, served: &Endpoint, difference: &str) -> Drift {
 }
 
 /// How far a documented endpoint is from a served one, and in what. None where they are not alike.
-fn nearness(claim: &Endpoint, served: &Endpoint, shift: &Shift) -> Option<(usize, &'static str)> {
-    let written = segments(&claim.own_paths().last()?);
-    let (documented, actual) = (shift.apply(&written).unwrap_or(written), segments(&served.path));
+fn nearness(claim: &Endpoint, served: &Endpoint) -> Option<(usize, &'static str)> {
+    let (documented, actual) = (segments(&claim.path), segments(&served.path));
     let shared_end = documented.iter().rev().zip(actual.iter().rev()).take_while(|(a, b)| a == b).count();
     let differing: Vec<_> = documented.iter().zip(&actual).filter(|(a, b)| a != b).collect();
     let is_prefix_word = |segment: &String| {
@@ -206,10 +244,12 @@ fn nearness(claim: &Endpoint, served: &Endpoint, shift: &Shift) -> Option<(usize
     let starts = [&documented, &actual].map(|path| &path[..path.len() - shared_end]);
     let named = actual[actual.len() - shared_end..].iter().filter(|segment| *segment != "{}").count();
     match differing[..] {
-        [] if documented.len() == actual.len() || segments(&claim.path) == actual => Some((1, "method")),
+        [] if documented.len() == actual.len() => Some((1, "method")),
         _ if !have_same_method(claim, served) => None,
         _ if named > 0 && starts.iter().all(|start| start.iter().all(is_prefix_word)) => Some((0, "prefix")),
-        _ if named > 1 && starts.iter().any(|start| start.is_empty()) => Some((2, "prefix")),
+        _ if named > 0 && starts.iter().any(|start| start.is_empty()) && !starts.concat().contains(&"{}".into()) => {
+            Some((2, "prefix"))
+        }
         [(a, b)] if documented.len() == actual.len() => {
             let [a, b] = [a, b].map(|segment| segment.to_lowercase().replace(['-', '_'], ""));
             (a.len().min(b.len()) > 2 && strsim::damerau_levenshtein(&a, &b) <= 1).then_some((0, "spelling"))

@@ -73,7 +73,7 @@ impl Machine<'_> {
             let unit = self.program.unit(site.file);
             let name = unit.dotted(unit.head(unit.without_casts(site.expr)))?;
             let is_local = matches!(unit[site.expr].kind, throughline_syntax::ExprKind::Name { binding: Some(def), .. } if unit[def].is(throughline_syntax::Flags::LOCAL));
-            Some(name.trim_start_matches("this.").trim_start_matches("self.").to_owned()).filter(|name| !name.is_empty() && !(is_local && !self.label(guard.value).is_empty()))
+            Some(name.trim_start_matches("this.").trim_start_matches("self.").to_owned()).filter(|name| !name.is_empty() && (!is_local || self.label(guard.value).is_empty()))
         });
         let own = Some(self.label(guard.value).to_string()).filter(|name| !name.is_empty());
         written.or(own).unwrap_or_else(|| "(anonymous)".into())

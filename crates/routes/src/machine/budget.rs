@@ -56,9 +56,9 @@ impl Machine<'_> {
         (self.budget.idle, self.budget.limit) = (0, ENTRY_STEPS);
         let result = work(self);
         (self.budget.idle, self.budget.limit) = (idle, limit);
-        let matters = self.budget.framework_calls > framework_calls
+        let matters = self.budget.framework_calls > framework_calls && self.users.contains(&file)
             || self.budget.spent[0] > ALL_STEPS
-            || self.packages.is_empty();
+            || self.users.is_empty();
         if matches!(result, Err(Exit::Spent)) && matters {
             self.project.gap(Gap::Unfinished, &self.program[file].path);
         }
@@ -69,21 +69,19 @@ impl Machine<'_> {
     pub(super) fn on_budget_for(&mut self, function: Sym, args: &[Arg], body: impl FnOnce(&mut Self) -> Flow) -> Flow {
         let has_router =
             args.iter().filter_map(|arg| self.library_part(arg.value)).any(|term| self.is_from(term, self.packages));
-        let share = self.budget.limit.saturating_sub(self.budget.idle) / 3;
-        let calls = self.budget.framework_calls;
-        match self.visit {
-            Some(_) => body(self),
-            None if has_router => self.afresh(function.file, body),
-            None => {
-                let result = self.within(
-                    if self.relevant.contains(&function.file) { share.max(ASIDE_STEPS) } else { ASIDE_STEPS },
-                    body,
-                );
-                if matches!(result, Err(Exit::Spent)) && self.budget.framework_calls > calls {
-                    self.project.gap(Gap::Unfinished, &self.program[function.file].path);
-                }
-                result
-            }
+        if self.visit.is_some() {
+            return body(self);
         }
+        if has_router || self.users.contains(&function.file) {
+            return self.afresh(function.file, body);
+        }
+        let (idle, share) = (self.budget.idle, self.budget.limit.saturating_sub(self.budget.idle) / 3);
+        let result = self
+            .within(if self.relevant.contains(&function.file) { share.max(ASIDE_STEPS) } else { ASIDE_STEPS }, body);
+        // Code that uses the framework is hardly charged for what it does on the side.
+        if self.frames.iter().nth_back(1).is_some_and(|caller| self.users.contains(&caller.function.file)) {
+            self.budget.idle = self.budget.idle.min(idle + ASIDE_STEPS / 4);
+        }
+        result
     }
 }

@@ -231,7 +231,7 @@ impl Machine<'_> {
     /// The name that a value can be a key under.
     pub fn key(&self, value: Value) -> Option<Name> {
         match value {
-            Value::Text(_) => self.exact(value).map(|text| Name::from(&*text)),
+            Value::Text(_) => self.exact(value).map(|text| Name::from(&text)),
             Value::Number(number) => Some(number.to_string().as_str().into()),
             Value::Class(_) | Value::Function(_) => Some(self.label(value)),
             Value::Term(term)

@@ -128,7 +128,7 @@ impl Machine<'_> {
             }
             let declared = unit.members_named(sym.def, name).filter(|def| {
                 let it = &unit[*def];
-                !it.is(Flags::SETTER) && !(it.kind == DefKind::Field && it.is(Flags::ASSIGNED)) || is_java
+                is_java || !(it.is(Flags::SETTER) || it.kind == DefKind::Field && it.is(Flags::ASSIGNED))
             });
             let Some(def) = declared.max_by_key(|def| {
                 (is_java && unit[*def].kind.is_callable() == is_called, unit[*def].shape().body.is_some())

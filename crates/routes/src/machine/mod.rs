@@ -62,6 +62,8 @@ pub struct Machine<'p> {
     pub entered: HashSet<Sym>,
     /// The packages of the framework that is being read.
     pub packages: &'static str,
+    /// The files that import the framework or add to a router.
+    pub users: HashSet<FileId>,
     /// Files whose functions may take long, since they lead to a framework.
     pub relevant: HashSet<FileId>,
     /// The Java modules whose properties are seen, nearest first.
@@ -94,6 +96,7 @@ impl<'p> Machine<'p> {
             budget: Default::default(),
             packages: "",
             entered: HashSet::default(),
+            users: HashSet::default(),
             relevant: HashSet::default(),
             java_modules: Vec::new(),
             main: None,

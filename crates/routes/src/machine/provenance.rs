@@ -19,7 +19,7 @@ impl Machine<'_> {
                 // A setting is known by its key.
                 let key =
                     self.as_call(term).filter(|_| self.is_setting(term)).and_then(|call| self.exact(call.args.at(0)?));
-                key.map_or(self[term].name, |key| Name::from(&*key))
+                key.map_or(self[term].name, |key| Name::from(&key))
             }
             Value::Function(function) => {
                 let made = &self[function];

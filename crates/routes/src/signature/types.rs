@@ -67,12 +67,14 @@ impl<'r> Types<'r> {
                 program[*it].kind == DefKind::Field
                     && !program[*it].is(Flags::STATIC | Flags::ASSIGNED | Flags::EMBEDDED)
             };
-            let fields: Vec<_> = members
+            let mut fields: Vec<_> = members
                 .filter(is_field)
                 .collect::<Vec<_>>()
                 .into_iter()
                 .filter_map(|field| self.field(field))
                 .collect();
+            let mut seen = std::collections::HashSet::new();
+            fields.retain(|field: &Field| seen.insert(field.name.clone()));
             schemas
                 .extend((!fields.is_empty()).then(|| ObjectSchema { name: program[class].name.to_string(), fields }));
         }

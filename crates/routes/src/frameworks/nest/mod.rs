@@ -78,7 +78,7 @@ pub fn read<'p>(project: &'p Project<'p>) -> Vec<Endpoint> {
         .filter_map(|sym| machine.class_at(sym))
         .map(Value::Class)
         .collect();
-    let everything = (!unclaimed.is_empty()).then(|| Graph::of(&mut machine, &modules)).unwrap_or_default();
+    let everything = if !unclaimed.is_empty() { Graph::of(&mut machine, &modules) } else { Default::default() };
     for class in unclaimed {
         let Some(site) = project.site_in(machine[class].sym) else { continue };
         if complete.contains(&package(&machine, class)) {
