@@ -82,6 +82,16 @@ pub(crate) fn from_regex(pattern: &str) -> String {
     PART.replace_all(pattern, part).into()
 }
 
+/// An Express or Nest path as an Ant pattern. A star at its end takes any rest, but `/a/*` is not `/a`.
+pub(crate) fn starred(path: &str) -> String {
+    let start = path.strip_suffix('*').or_else(|| Some(path.rsplit_once("{*")?.0).filter(|_| path.ends_with('}')));
+    match start.map(|start| start.trim_end_matches('*')) {
+        Some("" | "/") => "/**".into(),
+        Some(start) => format!("{start}*/**"),
+        None => path.into(),
+    }
+}
+
 /// Whether an Ant-style `pattern` matches every request for the template `path`.
 pub(crate) fn covers(pattern: &str, path: &str) -> Certainty {
     let segments = |text| -> Vec<&str> { str::split(text, '/').filter(|segment| !segment.is_empty()).collect() };

@@ -186,13 +186,30 @@ impl Startup {
     fn enter(&self, machine: &mut Machine, function: Sym) {
         let Some(site) = machine.project.site_in(function) else { return };
         machine.relevant.insert(function.file);
+        // In Python's frameworks the order of set-up does not bear on guards, so a plug-in can be given the real application.
+        let mut made = machine.calls();
+        made.retain(|(term, _)| {
+            self.family == Family::Python
+                && machine.is_from(*term, self.packages)
+                && machine.is_named(*term, self.applications)
+        });
+        let only = made
+            .first()
+            .filter(|(_, first)| made.iter().all(|(_, call)| call.site == first.site))
+            .map(|(term, _)| *term);
         machine.settled(function.file, |machine| {
             let Some(callee) = machine.method_of_bean(function).or_else(|| machine.closure_of(function)) else {
                 return Ok(Value::Null);
             };
             let mut args = machine.injected_arguments(function)?;
             for (arg, parameter) in args.iter_mut().zip(&machine.program[function].shape().parameters) {
-                if matches!(arg.value, Value::Unknown(_))
+                let is_application =
+                    arg.value.term().map_or(machine.program[function.file.sym(*parameter)].name == "app", |it| {
+                        machine.is_named(it, self.applications)
+                    });
+                if let Some(only) = only.filter(|_| is_application) {
+                    arg.value = Value::Term(only);
+                } else if matches!(arg.value, Value::Unknown(_))
                     && self.is_router(machine.project, function.file.sym(*parameter))
                 {
                     let class = machine.root(self.packages.split(' ').next().unwrap_or_default());

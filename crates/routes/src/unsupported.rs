@@ -39,6 +39,7 @@ const FRAMEWORKS: &[(&str, Sign)] = &[
     ("Next.js", Sign::Import(Family::Script, "next")),
     ("Nuxt's server routes", Sign::Name("s", "defineEventHandler")),
     ("routing-controllers", Sign::Import(Family::Script, "routing-controllers")),
+    ("nestjsx/crud", Sign::Import(Family::Script, "@nestjsx/crud @dataui/crud")),
     ("tsoa", Sign::Import(Family::Script, "tsoa")),
     ("tRPC", Sign::Import(Family::Script, "@trpc/server")),
     (
@@ -57,6 +58,9 @@ const FRAMEWORKS: &[(&str, Sign)] = &[
     ("Litestar", Sign::Import(Family::Python, "litestar")),
     ("Starlette", Sign::Import(Family::Python, "starlette.applications")),
     ("Django Ninja", Sign::Import(Family::Python, "ninja")),
+    ("Flask-Admin", Sign::Import(Family::Python, "flask_admin")),
+    ("Flask-AppBuilder", Sign::Import(Family::Python, "flask_appbuilder")),
+    ("Flask-Classful", Sign::Import(Family::Python, "flask_classful")),
     ("Connexion", Sign::Import(Family::Python, "connexion")),
     ("Echo", Sign::Import(Family::Go, "github.com/labstack/echo")),
     ("Fiber", Sign::Import(Family::Go, "github.com/gofiber/fiber")),

@@ -12,7 +12,7 @@ use crate::endpoint::{App, Endpoint, Framework, Guard, Handler};
 use crate::guards::Request;
 use crate::guards::vocabulary::words;
 use crate::machine::{Arg, Arguments, Branch, Call, Certainty, Flow, Machine, Origin, TermId, Value};
-use crate::paths::{ANY, covers, from_colons, from_regex, join_trimmed};
+use crate::paths::{ANY, covers, from_colons, from_regex, join_trimmed, starred};
 use crate::project::{Gap, Project};
 use crate::startup::Startup;
 
@@ -28,6 +28,8 @@ const VERBS: &str = "get post put patch delete del head options all";
 
 struct Layer {
     path: String,
+    /// Its router's path and its own regular expression, where that is how its path is given.
+    regex: Option<(String, Rc<str>)>,
     /// None for a middleware, which matches every method and every path that starts with its own.
     method: Option<String>,
     /// The path of the router that holds it.
@@ -128,7 +130,18 @@ impl Reader<'_, '_> {
             return;
         }
         self.open.push(router);
-        for (term, call, route) in self.registrations(router) {
+        let (registrations, mut loaders) = (self.registrations(router), Vec::new());
+        // What `param` registers runs for each of the router's own routes that has the parameter, in whatever order.
+        for (_, call, _) in registrations
+            .iter()
+            .filter(|(term, call, _)| self.machine[*term].name == "param" && call.branch.is_none())
+            .collect::<Vec<_>>()
+        {
+            let (Some(names), Some(loader)) = (call.args.at(0), call.args.get(1)) else { continue };
+            let value = self.machine.bound(loader.value, None, Vec::new());
+            loaders.extend(self.machine.texts(names).into_iter().map(|name| (name, Arg { value, ..*loader })));
+        }
+        for (term, call, route) in registrations {
             let (name, branches) = (self.machine[term].name, [branches, &[call.branch]].concat());
             self.doubt = self.doubt.take().or_else(|| escape_doubt(self.machine, term));
             let first = call.args.at(0).unwrap_or(Value::Null);
@@ -141,10 +154,16 @@ impl Reader<'_, '_> {
                 None => (Some(first), &call.args[1..]),
             };
             let handlers = self.flattened(handlers);
+            let regex = if let Some(Value::Regex(regex)) = path {
+                Some((prefix.to_owned(), Rc::clone(&self.machine[regex].text)))
+            } else {
+                None
+            };
             for own in path.map_or(vec![String::new()], |path| paths_of(self.machine, path)) {
                 let (path, site) = (join_trimmed(prefix, &own), call.site);
                 let layer = |method, mount: &str, handlers, doubt| Layer {
                     path: path.clone(),
+                    regex: regex.clone(),
                     method,
                     mount: mount.into(),
                     handlers,
@@ -158,7 +177,9 @@ impl Reader<'_, '_> {
                         "del" => "DELETE".into(),
                         verb => verb.to_uppercase(),
                     };
-                    self.layers.push(layer(Some(method), prefix, handlers.clone(), self.doubt.clone()));
+                    let named = loaders.iter().filter(|(name, _)| own.contains(&format!("{{{name}}}")));
+                    let handlers = named.map(|(_, loader)| *loader).chain(handlers.iter().copied()).collect();
+                    self.layers.push(layer(Some(method), prefix, handlers, self.doubt.clone()));
                     continue;
                 }
                 for (position, handler) in (1..).zip(&handlers) {
@@ -228,7 +249,7 @@ pub fn paths_of(machine: &mut Machine, path: Value) -> Vec<String> {
 
 fn run(machine: &mut Machine, middleware: Value, request: Value, site: Site) -> Flow {
     let response = machine.request_part("response");
-    machine.apply(middleware, &[request, response, Value::Next], site)
+    machine.apply(middleware, &[request, response, Value::Next, Value::unknown()], site)
 }
 
 /// A middleware that neither calls `next` nor answers is taken to have called it where that could not be seen.
@@ -253,12 +274,10 @@ pub fn middleware_guard(
 impl Layer {
     /// Whether it runs before `route`, for all of that route's requests.
     fn precedes(&self, machine: &Machine, route: &Layer) -> Certainty {
-        let pattern = match (&self.method, self.path.strip_suffix('*')) {
-            (Some(method), _) if method != ANY && Some(method) != route.method.as_ref() => return Certainty::Never,
-            (Some(_), None) => self.path.clone(),
-            (_, Some(start)) if !start.ends_with('/') => format!("{start}*/**"),
-            (_, start) => format!("{}/**", start.unwrap_or(&self.path)),
-        };
+        if self.method.as_ref().is_some_and(|method| method != ANY && Some(method) != route.method.as_ref()) {
+            return Certainty::Never;
+        }
+        let pattern = format!("{}{}", starred(&self.path), if self.method.is_none() { "/**" } else { "" });
         let has_run = |branch: &Branch| {
             let answers: Vec<_> = route.branches.iter().map(|known| machine.has_run(*branch, *known)).collect();
             if answers.contains(&Certainty::Never) {
@@ -267,7 +286,15 @@ impl Layer {
                 answers.into_iter().max().unwrap_or(Certainty::Always)
             }
         };
-        let matches = covers(&pattern.to_lowercase(), &route.path.to_lowercase());
+        let matches = match &self.regex {
+            // Lookarounds do not compile, and are what such patterns are mostly for.
+            Some((mount, regex)) => {
+                route.path.strip_prefix(mount.trim_end_matches('/')).map_or(Certainty::Never, |rest| {
+                    machine.project.regex(regex).map_or(Certainty::Perhaps, |it| Certainty::of(it.is_match(rest)))
+                })
+            }
+            None => covers(&pattern.to_lowercase(), &route.path.to_lowercase()),
+        };
         if matches == Certainty::Never {
             matches
         } else {
@@ -277,8 +304,10 @@ impl Layer {
 
     /// Whether a route's last handler hands on to the next route, as in `app.all('/admin/*', requireLogin)`.
     fn hands_on(&self, machine: &Machine) -> bool {
-        let Some(last) =
-            self.handlers.last().filter(|_| self.method.as_deref() == Some(ANY) || self.path.contains('*'))
+        let Some(last) = self
+            .handlers
+            .last()
+            .filter(|_| self.method.as_deref() == Some(ANY) || self.path.contains('*') || self.regex.is_some())
         else {
             return false;
         };

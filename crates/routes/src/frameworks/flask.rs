@@ -66,7 +66,12 @@ pub fn read<'p>(project: &'p Project<'p>) -> Vec<Endpoint> {
         .collect();
     routers.retain(|(term, _)| is_router(&machine, *term));
     routers.sort_by_key(|(term, _)| {
-        (!is_application(&machine, *term), !machine.is_named(*term, "Blueprint APIBlueprint"), *term)
+        (
+            !is_application(&machine, *term),
+            machine.as_call(*term).is_some(),
+            !machine.is_named(*term, "Blueprint APIBlueprint"),
+            *term,
+        )
     });
     routers.dedup_by_key(|(term, _)| *term);
     let has_application = routers.first().is_some_and(|(first, _)| is_application(&machine, *first));

@@ -1,6 +1,6 @@
 //! What Python's frameworks share: views that are decorated functions, or classes with a method for each verb.
 
-use throughline_program::Site;
+use throughline_program::{Site, Sym};
 
 use crate::endpoint::{Endpoint, Guard};
 use crate::guards::Request;
@@ -54,13 +54,17 @@ pub fn declared(machine: &mut Machine, class: Value, name: &str) -> Option<Value
     machine.class_member(class, &machine.lineage(class), name.into(), None).ok()?
 }
 
-/// Where a class, or the nearest of its ancestors, gives `name` its value.
+/// The definition of `name` in a class, or in the nearest of its ancestors.
+pub fn declared_sym(machine: &Machine, class: Value, name: &str) -> Option<Sym> {
+    let mut classes = machine.lineage(class).into_iter().filter_map(Value::class).map(|class| machine[class].sym);
+    classes
+        .find_map(|sym| Some(sym.file.sym(machine.program.unit(sym.file).members_named(sym.def, name.into()).last()?)))
+}
+
+/// Where that gives it its value.
 pub fn declared_at(machine: &Machine, class: Value, name: &str) -> Option<Site> {
-    machine.lineage(class).into_iter().filter_map(Value::class).find_map(|class| {
-        let (sym, program) = (machine[class].sym, machine.program);
-        let member = sym.file.sym(program.unit(sym.file).members_named(sym.def, name.into()).last()?);
-        program[member].value.map(|value| sym.file.site(value)).or_else(|| machine.project.site_in(member))
-    })
+    let member = declared_sym(machine, class, name)?;
+    machine.program[member].value.map(|value| member.file.site(value)).or_else(|| machine.project.site_in(member))
 }
 
 /// The texts of a list of methods, in upper case.

@@ -1,5 +1,7 @@
 //! What a guard sees of an anonymous request, and what libraries do with the credentials that it lacks.
 
+use throughline_core::files::file_stem;
+use throughline_core::secrets::PLACEHOLDER;
 use throughline_core::text::{among, listed};
 use throughline_program::Site;
 use throughline_syntax::{Family, Name};
@@ -9,7 +11,7 @@ use super::vocabulary::{
     sounds_like_login, words,
 };
 use super::{Specificity, Visit};
-use crate::machine::{Arg, Arguments, Exit, Flow, Machine, Stored, TermId, Text, Value};
+use crate::machine::{Arg, Arguments, Certainty, Exit, Flow, Machine, Stored, TermId, Text, Value};
 use crate::paths::{ANY, covers};
 
 /// The root of the request, and of whatever context holds it.
@@ -30,7 +32,7 @@ const MARK_READERS: &str = "getMethodAnnotation getAnnotation getDeclaredAnnotat
     getAllAndOverride getAllAndMerge isAnnotationPresent hasMethodAnnotation hasAnnotation";
 /// Libraries' functions that give the current user, and those that fail without one.
 const IDENTITIES: &str = "getAuthentication getSubject getPrincipal isLogin getLoginIdDefaultNull get_jwt_identity get_jwt get_jwt_claims \
-    get_current_user current_user ExtractClaims getAuth get_authorization_header";
+    get_current_user getCurrentUser getLoginUser current_user ExtractClaims getAuth get_authorization_header";
 const CHECKS: &str = "verify_jwt_in_request checkLogin checkPermission checkRole getLoginId getLoginIdAsLong";
 const ANSWERS: &str =
     "send sendStatus json end redirect render status sendError sendRedirect getWriter getOutputStream forward";
@@ -94,7 +96,8 @@ impl Machine<'_> {
     /// What an anonymous request has under `key` of `holder`. None where that is not known.
     pub fn read_in_visit(&mut self, holder: TermId, key: Name) -> Option<Value> {
         let request = &self.visit.as_ref()?.request;
-        let fact = request.facts.iter().find(|(name, _)| key == *name).map(|(_, value)| *value);
+        let qualified = format!("{}.{key}", self[holder].name);
+        let fact = request.facts.iter().find(|(name, _)| key == *name || qualified == *name).map(|(_, value)| *value);
         if key == "current_user" || key == "current_identity" {
             return Some(if self.is_from(holder, "flask_login flask_security flask_user") {
                 self.guest()
@@ -131,9 +134,15 @@ impl Machine<'_> {
                 let is_login = is_credential(&key) || request.is_for_login_check;
                 return Some(if is_login { self.absent() } else { lacking });
             }
+            // Java's reflection on the handler.
+            "Method" if name == "handler" => return None,
             "method" | "Method" => Some(request.method.clone()).filter(|method| method != ANY),
             "baseUrl" => Some(request.mount.clone()),
-            "ContextPath" => Some(String::new()),
+            "ContextPath" => Some(request.mount.clone()),
+            "RequestURI" | "RequestURL" if self.running_family() == Some(Family::Java) => {
+                Some(format!("{}{}", request.mount, request.path))
+            }
+            "String" | "RequestURI" if name == "URL" => Some(request.path.clone()),
             "url" | "path" if self.running_family() == Some(Family::Script) => {
                 Some(crate::paths::join("", request.path.strip_prefix(&request.mount).unwrap_or(&request.path)))
             }
@@ -191,6 +200,35 @@ impl Machine<'_> {
             // What a view or a filter inherits goes on with the request.
             "dispatch" | "proceed" | "doFilter" | "get_response" | "Next" => return Err(Exit::Passed),
             "getRequest" | "switchToHttp" | "toHttp" => return Ok(Some(Value::Term(self.root(REQUEST)))),
+            "getType" if self.is_from(callee, REQUEST) => return Ok(Some(self.string("http"))),
+            _ if self.is_from(callee, "SaRouter") => return self.route_with_sa_token(callee, args, site).map(Some),
+            // An earlier filter leaves the user in a thread's own variable.
+            "get" | "getStore"
+                if args.is_empty()
+                    && receiver.is_some_and(|it| {
+                        self[it].name.ends_with("ThreadLocal") || self.is_named(it, "ContextVar AsyncLocalStorage")
+                    })
+                    && holds_user(self, site) =>
+            {
+                return Ok(Some(self.absent()));
+            }
+            "matches"
+                if let Some(matcher) =
+                    receiver.and_then(|it| self.call_named(Value::Term(it), "AntPathRequestMatcher antMatcher")) =>
+            {
+                let [pattern, method] = [0, 1].map(|at| matcher.args.at(at).map(|it| self.spelled(it)));
+                let fits = self.requested(|it| {
+                    (!it.is_blind).then(|| {
+                        covers(&pattern.unwrap_or_default(), &it.path)
+                            .min(Certainty::of(method.is_none_or(|only| only == it.method)))
+                    })
+                });
+                return Ok(Some(
+                    fits.filter(|it| *it != Certainty::Perhaps)
+                        .map_or(Value::unknown(), |it| Value::Bool(it == Certainty::Always)),
+                ));
+            }
+            "check_permissions" => self.seen(|visit| visit.has_called_base = true),
             "abort" => return Err(Exit::Throw(Value::unknown())),
             _ if name.starts_with("Abort") => return self.answer().map(Some),
             _ if listed(&name, CHECKS) && self.option(args, "optional") != Some(Value::Bool(true)) => {
@@ -204,7 +242,7 @@ impl Machine<'_> {
                 // Packages are matched so too.
                 let [pattern, path] =
                     [pattern, path].map(|it| if it.contains('/') { it.to_string() } else { it.replace('.', "/") });
-                return Ok(Some(Value::Bool(covers(&pattern, &path) == crate::machine::Certainty::Always)));
+                return Ok(Some(Value::Bool(covers(&pattern, &path) == Certainty::Always)));
             }
             _ => {}
         }
@@ -240,7 +278,18 @@ impl Machine<'_> {
             let args = [&[Arg::from(self.absent())], args].concat();
             return self.call_unseen(name, &args, site).map(Some);
         }
-        let is_tainted = args.iter().any(|arg| matches!(arg.value, Value::Absent | Value::Guest));
+        // Whatever it was given, a token may fail to verify.
+        let may_fail = is_verification(&name)
+            && is_credential(&format!("{} {name}", self[callee].root))
+            && !self.is_from(callee, "passport");
+        if may_fail
+            && !self.lacks_credential(name, args)
+            && args.iter().any(|arg| arg.value.is_opaque())
+            && self.decide(Value::unknown()) == Some(true)
+        {
+            return self.call_back(name, args, Value::Fault, site).map(Some);
+        }
+        let is_tainted = self.lacks_credential(name, args);
         let calls_back = self.program.family(site.file) == Family::Script
             && args.iter().any(|arg| arg.value.is_function() || arg.value == Value::Next);
         // Such a call makes a guard, which is tried when it is called in its turn.
@@ -254,7 +303,16 @@ impl Machine<'_> {
                 let data = self.member_term(receiver, "query".into());
                 return self.read_in_visit(data, self.key(key).unwrap_or_else(|| self.label(key)));
             }
-            Some(key) if among(&method, READERS) => self.key(key).unwrap_or_else(|| self.label(key)),
+            Some(key) if among(&method, READERS) => match self.key(key).filter(|key| !key.contains(PLACEHOLDER)) {
+                Some(key) => key,
+                // The header's name is a setting. What that is called, or else what the guard is, says what it holds.
+                None if is_credential(&format!("{} {}", self.guard_name(args[0]), self.spelled(key)))
+                    || self.visit.as_ref()?.request.is_for_login_check =>
+                {
+                    "token".into()
+                }
+                None => self.label(key),
+            },
             None if method == "isUnauthenticated" => return Some(Value::Bool(self.absent() == Value::Absent)),
             None if !among(&method, "getSession Default") => {
                 method.trim_start_matches("get_").trim_start_matches("get").into()
@@ -267,7 +325,19 @@ impl Machine<'_> {
     /// The handler's annotation or metadata that one of `args` names.
     fn mark(&mut self, reader: Name, args: &[Arg]) -> Value {
         self.seen(|visit| visit.goes_by(Specificity::Route));
-        let marks = self.visit.iter().flat_map(|visit| &visit.request.marks);
+        // Nest's reflector looks only where it is told to.
+        let targets: Vec<_> = args
+            .iter()
+            .flat_map(|arg| self.items(arg.value))
+            .collect::<Vec<_>>()
+            .into_iter()
+            .map(|it| self.label(it))
+            .collect();
+        let [on_method, on_class] = ["getHandler", "getClass"].map(|target| targets.iter().any(|it| it == target));
+        let marks = self.visit.iter().flat_map(|visit| {
+            let (own, of_class) = visit.request.marks.split_at(visit.request.marks.len() - visit.request.class_marks);
+            own.iter().filter(|_| on_method || !on_class).chain(of_class.iter().filter(|_| on_class || !on_method))
+        });
         let is_named = |key: Value| {
             args.iter().any(|arg| arg.value == key || self.key(key).is_some_and(|key| self.key(arg.value) == Some(key)))
         };
@@ -282,13 +352,29 @@ impl Machine<'_> {
         }
     }
 
+    /// Code that finds no credential often goes on with an empty one.
+    fn lacks_credential(&self, function: Name, args: &[Arg]) -> bool {
+        let is_empty = |value: Value| matches!(value, Value::Null | Value::Text(_)) && self.truth(value) == Some(false);
+        let takes_one = || {
+            is_verification(&function)
+                || args.len() == 1
+                    && words(&function).first().is_some_and(|verb| listed(verb, "get find select load query"))
+        };
+        args.iter().any(|arg| matches!(arg.value, Value::Absent | Value::Guest))
+            || self.visit.as_ref().is_some_and(|visit| visit.saw_credential)
+                && args.at(0).is_some_and(is_empty)
+                && takes_one()
+    }
+
     /// A call of code that is not followed. Nothing is found by a credential that is absent, and checking one fails.
     pub fn call_unseen(&mut self, name: Name, args: &[Arg], site: Site) -> Flow {
-        let is_tainted = args.iter().any(|arg| matches!(arg.value, Value::Absent | Value::Guest));
+        let is_tainted = self.lacks_credential(name, args);
         let takes_request = args
             .iter()
             .any(|arg| arg.value == Value::Next || arg.value.term().is_some_and(|term| self[term].name == REQUEST));
-        if takes_request && (name.is_empty() || sounds_like_login(&name)) {
+        if takes_request
+            && (name.is_empty() && args.iter().any(|arg| arg.value == Value::Next) || sounds_like_login(&name))
+        {
             self.seen(|visit| visit.is_lost = true);
         }
         match name.as_str() {
@@ -297,6 +383,7 @@ impl Machine<'_> {
             {
                 Ok(Value::Bool(true))
             }
+            "jwt_required" => self.refuse(),
             _ if grants_to_guests(&name) => self.call_back(name, args, Value::Unknown(name), site),
             _ if is_tainted && is_verification(&name) => self.call_back(name, args, Value::Fault, site),
             _ => {
@@ -321,4 +408,10 @@ impl Machine<'_> {
             None => Ok(result),
         }
     }
+}
+
+/// Whether the file of `site` is named as one that keeps the current user.
+fn holds_user(machine: &Machine, site: Site) -> bool {
+    let stem = file_stem(&machine.program[site.file].path);
+    is_credential(stem) || words(stem).iter().any(|word| listed(word, "security session"))
 }

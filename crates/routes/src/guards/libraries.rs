@@ -57,6 +57,7 @@ const REFUSING: &[Known] = &[
         admits_if: Some(("optional", true)),
     },
     refusing("starlette", "requires"),
+    refusing("apifairy", "authenticate"),
     refusing("flask_basicauth", "required"),
     refusing(
         "django braces guardian",
@@ -70,7 +71,7 @@ const REFUSING: &[Known] = &[
 ];
 const READ_ONLY: &str = "IsAuthenticatedOrReadOnly DjangoModelPermissionsOrAnonReadOnly";
 const ADMITTING: &str = "jwt_optional login_not_required AllowAny BasePermission permission_classes authentication_classes initialize session \
-    ensureLoggedOut OAuth2PasswordRequestForm OAuth2PasswordRequestFormStrict AuthenticationMiddleware clerkMiddleware doc";
+    ensureLoggedOut OAuth2PasswordRequestForm OAuth2PasswordRequestFormStrict HTTPBasicCredentials AuthJWT AuthenticationMiddleware clerkMiddleware doc";
 /// The methods by which frameworks run a guard that is an object.
 const ENTRIES: &str = "canActivate has_permission __call__ preHandle";
 const PASSPORT_GUARDS: &str = "authenticate authorize AuthGuard";
@@ -104,6 +105,18 @@ impl Machine<'_> {
         }
         if self.chain(callee).any(|link| self.is_named(link, "ExtractJwt")) {
             return Ok(Some(self.absent()));
+        }
+        // `guard.unless(…)`, on one of the project's own.
+        if let Some(call) = self.as_call(callee).filter(|_| self.is_from(callee, "express-unless")) {
+            let is_exempt =
+                self.is_exempt(call.args.at(0).unwrap_or(Value::Null), site)?.map_or(Value::unknown(), Value::Bool);
+            let guard = call.args.named("this").unwrap_or(Value::unknown());
+            return if self.decide(is_exempt) == Some(true) {
+                self.apply(continuation.unwrap_or(Value::Next), &[], site)
+            } else {
+                self.call(guard, None, args.to_vec(), site)
+            }
+            .map(Some);
         }
         let stance = self.stance(callee, site)?;
         if let Some(result) = self.run_passport_callback(callee, site)? {
@@ -155,7 +168,12 @@ impl Machine<'_> {
         let args: Vec<_> =
             links.iter().filter_map(|link| self.as_call(*link)).flat_map(|call| call.args.clone()).collect();
         let named = |machine: &Self, names: &str| {
-            links.iter().copied().filter(|link| machine.is_named(*link, names)).find_map(|link| machine.as_call(link))
+            links
+                .iter()
+                .copied()
+                .filter(|link| machine.is_named(*link, names))
+                .filter_map(|link| machine.as_call(link))
+                .next_back()
         };
         let is_any = |machine: &Self, names: &str| links.iter().any(|link| machine.is_named(*link, names));
         let of_truth = |refuses: Option<bool>| {
@@ -175,6 +193,14 @@ impl Machine<'_> {
             self.absent();
             let passes = self.apply(test.map_or(Value::unknown(), |arg| arg.value), &[Value::Guest], site)?;
             return Ok(of_truth(self.truth(passes).map(|passes| !passes)));
+        }
+        if self.is_from(guard, "flask_login") {
+            let config = Value::Term(self.dotted("flask.current_app.config"));
+            if self.field(config, "LOGIN_DISABLED") == Some(Value::Bool(true))
+                || self.requested(|request| request.method == "OPTIONS")
+            {
+                return Ok(Stance::Admits);
+            }
         }
         if is_any(self, READ_ONLY) {
             let method = self.requested(|request| request.method.clone());
@@ -197,7 +223,7 @@ impl Machine<'_> {
         )
     }
 
-    fn requested<T: Default>(&mut self, read: impl FnOnce(&super::Request) -> T) -> T {
+    pub(super) fn requested<T: Default>(&mut self, read: impl FnOnce(&super::Request) -> T) -> T {
         let Some(visit) = &mut self.visit else { return T::default() };
         visit.goes_by(super::Specificity::Route);
         read(&visit.request)

@@ -3,6 +3,7 @@
 
 mod anonymous;
 mod libraries;
+mod sa_token;
 mod visit;
 pub mod vocabulary;
 
@@ -22,6 +23,7 @@ const STEPS_EACH_WAY: u64 = 10_000;
 
 pub const CONDITIONAL: &str = "is applied under a condition";
 const UNSEEN: &str = "hands the decision to code that could not be followed";
+const TOO_LONG: &str = "is too long to follow to its end";
 const MIXED: &str = "refuses an anonymous request only under conditions that could not be decided";
 
 /// Runs a guard, given the request, and says whether it let the request in.
@@ -44,6 +46,7 @@ struct Tally {
     says_unauthorised: bool,
     is_certain: bool,
     is_lost: bool,
+    is_cut_short: bool,
     specificity: Specificity,
 }
 
@@ -116,19 +119,15 @@ impl Machine<'_> {
         if tally.refused && !tally.admitted && !tally.is_certain {
             let signed_in = self.tally(guard, &Request { has_credentials: true, ..request.clone() }, attempt);
             tally.specificity = tally.specificity.max(signed_in.specificity);
-            if !signed_in.admitted && !signed_in.is_lost {
+            if !signed_in.admitted && !signed_in.is_lost && !signed_in.is_cut_short {
                 (tally.refused, tally.refused_otherwise, tally.saw_credential) = (false, true, tally.says_unauthorised);
             }
         }
         let effect = match tally {
-            Tally { refused: true, admitted: false, is_lost: false, .. } => Some(Effect::Refuses),
-            Tally { is_lost: true, .. }
-                if tally.refused
-                    || !tally.admitted
-                    || is_suggestive
-                    || self.alternatives(guard).iter().any(|it| matches!(it, Value::Unknown(_))) =>
-            {
-                Some(Effect::Unsure(UNSEEN.into()))
+            Tally { refused: true, admitted: false, is_lost: false, is_cut_short: false, .. } => Some(Effect::Refuses),
+            Tally { is_lost: true, .. } => Some(Effect::Unsure(UNSEEN.into())),
+            Tally { is_cut_short: true, .. } if tally.refused || !tally.admitted || is_suggestive => {
+                Some(Effect::Unsure(TOO_LONG.into()))
             }
             Tally { refused: true, .. } => Some(Effect::Unsure(MIXED.into())),
             Tally { refused_otherwise: true, admitted: false, saw_credential: true, .. } => {
@@ -156,7 +155,7 @@ impl Machine<'_> {
         let is_complete = self.explore(request, &run, &mut |outcome, visit| {
             match outcome {
                 Ok(true) | Err(Exit::Passed) => tally.admitted = true,
-                Err(Exit::Spent) => tally.is_lost = true,
+                Err(Exit::Spent) => tally.is_cut_short = true,
                 _ if visit.is_for_want_of_login() => tally.refused = true,
                 _ => tally.refused_otherwise = true,
             }
@@ -169,7 +168,7 @@ impl Machine<'_> {
             // Once a way in is known, more ways can only turn open into unknown.
             !(tally.admitted && (tally.refused || request.has_credentials || ways > MOST_WAYS / 6 && !request.is_blind))
         });
-        Tally { is_lost: tally.is_lost || !is_complete && !tally.admitted, ..tally }
+        Tally { is_cut_short: tally.is_cut_short || !is_complete && !tally.admitted, ..tally }
     }
 
     /// Tries each way through `run`, those that part early first, while `goes_on`. True if it tried them all.
@@ -225,7 +224,11 @@ impl Machine<'_> {
             test(machine, incoming).map(|answer| machine.decide(answer) == Some(true))
         });
         let fails = tally.refused || tally.refused_otherwise;
-        if tally.is_lost || tally.admitted == fails { Certainty::Perhaps } else { Certainty::of(tally.admitted) }
+        if tally.is_lost || tally.is_cut_short || tally.admitted == fails {
+            Certainty::Perhaps
+        } else {
+            Certainty::of(tally.admitted)
+        }
     }
 
     /// A handler may turn every anonymous request away by itself. That is no guard, but nor is the route plainly open.

@@ -14,7 +14,7 @@ const PLEAS: [&str; 6] = ["未登录", "请登录", "请先登录", "请重新�
 pub struct Request {
     pub method: String,
     pub path: String,
-    /// The part of `path` that Express takes off before a middleware sees it.
+    /// The part of `path` that Express takes off before a middleware sees it. In Java, the context path before it.
     pub mount: String,
     /// What the guard wraps. To call it is to let the request in.
     pub handler: Option<Value>,
@@ -30,6 +30,8 @@ pub struct Request {
     pub facts: Vec<(&'static str, Value)>,
     /// The handler's annotations or metadata, by their class or key.
     pub marks: Vec<(Value, Value)>,
+    /// How many of them, at the end, are its class's.
+    pub class_marks: usize,
 }
 
 impl Request {
@@ -56,9 +58,13 @@ pub struct Visit {
     pub is_certain: bool,
     /// How often something was looked up by a credential that is absent.
     pub lookups: u32,
+    /// It is evaluating the label of a case.
+    pub is_comparing: bool,
+    /// It called the check that it overrides.
+    pub has_called_base: bool,
     /// It wrote a response, or ended the chain.
     pub has_answered: bool,
-    /// The decision went to code that could not be followed.
+    /// The decision went to code that could not be followed, and that is named like a guard or not at all.
     pub is_lost: bool,
     pub specificity: Cell<Specificity>,
 }
@@ -105,13 +111,25 @@ impl Visit {
             ExprKind::Str(text) if PLEAS.iter().any(|plea| unit[text].contains(plea)) => return self.ask_for_login(),
             _ => unit[expr].name().unwrap_or_default().as_str(),
         };
-        if word.len() < 3 || word.starts_with(char::is_lowercase) && !word.starts_with(['u', 'f']) {
+        // To compare with a status is not to answer with it.
+        let mut around = std::iter::successors(Some(expr), |part| unit[*part].parent).take(4);
+        let is_compared = self.is_comparing
+            || around
+                .any(|part| matches!(unit[part].kind, ExprKind::Binary { operator, .. } if operator.contains('=')));
+        if is_compared || word.len() < 3 || word.starts_with(char::is_lowercase) && !word.starts_with(['u', 'f']) {
             return;
         }
         let word = word.to_lowercase().replace('_', "");
         let has = |words: &[&str]| words.iter().any(|it| if it.len() == 3 { word == *it } else { word.contains(it) });
-        self.says_unauthenticated |=
-            has(&["401", "unauthori", "unauthenticated", "notauthenticated", "authenticationfailed"]);
+        self.says_unauthenticated |= has(&[
+            "401",
+            "unauthori",
+            "unauthenticated",
+            "notauthenticated",
+            "authenticationfailed",
+            "notlogin",
+            "needlogin",
+        ]);
         self.says_unauthorised |=
             self.says_unauthenticated || has(&["403", "forbidden", "permissiondenied", "accessdenied"]);
         self.says_otherwise |=

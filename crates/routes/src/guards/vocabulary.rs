@@ -28,7 +28,7 @@ const CREDENTIALS: &str = "auth authn authorization authorisation authorized aut
     uid principal subject claims login logged loggedin signedin admin superuser staff identity credential credentials role roles permission \
     permissions apikey secret sessionid sid oauth";
 const GUARDS: &str = "authenticate authenticator authorize authorise authorizer authz guard protect protected secure secured security acl rbac \
-    casbin passport keycloak perm perms sso shiro sa";
+    casbin passport keycloak perm perms sso shiro sa allows casl ability";
 
 pub fn is_incidental(name: &str) -> bool {
     has_word(&words(name), INCIDENTAL) || is_challenge(name)

@@ -28,7 +28,7 @@ impl Default for Budget {
 }
 
 impl Machine<'_> {
-    pub(super) fn step(&mut self) -> Flow<()> {
+    pub fn step(&mut self) -> Flow<()> {
         let spent = &mut self.budget.spent[usize::from(self.visit.is_some())];
         (*spent, self.budget.idle) = (*spent + 1, self.budget.idle + 1);
         let is_over = self.budget.idle > self.budget.limit || *spent > ALL_STEPS;

@@ -4,7 +4,7 @@ use throughline_core::text::listed;
 use throughline_program::{Site, Sym};
 use throughline_syntax::{DefId, ExprId, ExprKind, Exprs, Family, Flags, Name};
 
-use super::{Arg, Arguments, Bound, Exit, Flow, FunctionId, Machine, Scope, ScopeId, Stored, TermId, Value};
+use super::{Arg, Arguments, Bound, Exit, Flow, FunctionId, Machine, Scope, ScopeId, Stored, TermId, Value, deeper};
 
 use crate::guards::vocabulary::grants_to_guests;
 
@@ -109,14 +109,28 @@ impl Machine<'_> {
         if self.visit.as_ref().is_some_and(|visit| visit.leads_to(callee)) {
             return Err(Exit::Passed);
         }
+        deeper(|| self.dispatch(callee, this, args, site))
+    }
+
+    fn dispatch(&mut self, callee: Value, this: Option<Value>, args: Vec<Arg>, site: Site) -> Flow {
         match callee {
             Value::Function(function) => self.invoke(function, this, args, Some(site)),
-            Value::Bound(bound) => {
-                let Bound { callee, this: fixed, arguments } = self[bound].clone();
-                self.call(callee, fixed.or(this), [arguments, args].concat(), site)
-            }
+            Value::Bound(bound) => match self[bound].clone() {
+                Bound { callee, method: Some(method), .. } => self.call_member(callee, method, args, site),
+                Bound { callee, this: fixed, arguments, .. } => {
+                    self.call(callee, fixed.or(this), [arguments, args].concat(), site)
+                }
+            },
             Value::Class(class) => self.construct(class, args, site),
-            Value::Term(term) => self.call_library(term, args, site, false),
+            Value::Term(term) => {
+                // A library's function that was made a method of one of the project's acts on that.
+                let receiver = this.filter(|it| it.is_function()).map(|value| Arg {
+                    name: Some("this".into()),
+                    value,
+                    site: None,
+                });
+                self.call_library(term, args.into_iter().chain(receiver).collect(), site, false)
+            }
             Value::Either(all) => self
                 .with_each(&self[all].clone(), &mut |machine, callee| machine.call(callee, this, args.clone(), site)),
             Value::Object(object) if self[object].class.is_some() => {
@@ -330,7 +344,7 @@ impl Machine<'_> {
         bodies.retain(|it| self.program[*it].shape().body.is_some() && !self.project.is_test(it.file));
         if let [only] = bodies[..]
             && let Some(Value::Bound(bound)) = self.method_of_bean(only)
-            && let Bound { callee: Value::Function(function), this, arguments } = self[bound].clone()
+            && let Bound { callee: Value::Function(function), this, arguments, .. } = self[bound].clone()
         {
             return self.invoke(function, this, [arguments, args].concat(), None);
         }
@@ -342,6 +356,6 @@ impl Machine<'_> {
     }
 
     pub fn bound(&mut self, callee: Value, this: Option<Value>, arguments: Vec<Arg>) -> Value {
-        Value::Bound(Bound { callee, this, arguments }.store(self))
+        Value::Bound(Bound { callee, method: None, this, arguments }.store(self))
     }
 }

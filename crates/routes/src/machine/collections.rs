@@ -69,6 +69,28 @@ impl Machine<'_> {
         }))
     }
 
+    /// A part of a list or a text. A bound that is null is its start or its end, and a negative one counts back.
+    pub(super) fn sliced(&mut self, whole: Value, bounds: &[Value]) -> Option<Value> {
+        let range = |length: usize| {
+            let bound = |at: usize, default| match bounds.get(at) {
+                None | Some(Value::Null) => Some(default),
+                Some(Value::Number(at @ ..0)) => Some(length.saturating_sub(at.unsigned_abs() as usize)),
+                Some(Value::Number(at)) => Some(length.min(*at as usize)),
+                _ => None,
+            };
+            let (start, end) = (bound(0, 0)?, bound(1, length)?);
+            bounds.get(2).is_none_or(|step| *step == Value::Null).then_some(start..end.max(start))
+        };
+        match whole {
+            Value::Absent => Some(whole),
+            Value::List(list) => Some(self.list(self[list][range(self[list].len())?].to_vec())),
+            _ => {
+                let letters: Vec<_> = self.exact(whole)?.chars().collect();
+                Some(self.made_of(&letters[range(letters.len())?].iter().collect::<String>(), &[whole]))
+            }
+        }
+    }
+
     fn list_method(&mut self, list: ListId, method: &str, args: &[Arg], site: Site) -> Flow {
         let (receiver, first) = (Value::List(list), args.at(0).unwrap_or(Value::Null));
         let values = || args.positional().map(|arg| arg.value);
@@ -101,12 +123,7 @@ impl Machine<'_> {
             "size" if is_exact => Value::Number(self[list].len() as i64),
             "isEmpty" if is_exact => Value::Bool(self[list].is_empty()),
             "join" => self.joined(receiver, first),
-            "slice"
-                if args.len() < 2
-                    && let Value::Number(from @ 0..) = args.at(0).unwrap_or(Value::Number(0)) =>
-            {
-                self.list(self[list].iter().skip(from as usize).copied().collect())
-            }
+            "slice" => self.sliced(receiver, &values().collect::<Vec<_>>()).unwrap_or(Value::unknown()),
             "pop" | "shift" if args.is_empty() && !self[list].is_empty() => {
                 let at = if method == "pop" { self[list].len() - 1 } else { 0 };
                 if self.visit.is_some() { self[list][at] } else { self[list].remove(at) }
@@ -129,11 +146,12 @@ impl Machine<'_> {
                 })?;
                 Value::List(result)
             }
-            "some" | "anyMatch" | "noneMatch" | "every" | "allMatch" | "find" => {
+            "some" | "anyMatch" | "noneMatch" | "every" | "allMatch" | "find" | "findIndex" => {
                 let (sought, mut is_sure) = (!listed(method, "every allMatch"), true);
-                for item in self[list].clone() {
+                for (at, item) in (0..).zip(self[list].clone()) {
                     let answer = self.apply(first, &[item], site)?;
                     match self.truth(answer) {
+                        Some(true) if method == "findIndex" => return Ok(Value::Number(at)),
                         Some(truth) if truth == sought => {
                             return Ok(if method == "find" {
                                 item
@@ -144,7 +162,13 @@ impl Machine<'_> {
                         truth => is_sure &= truth.is_some(),
                     }
                 }
-                if is_sure { Value::Bool(!sought || method == "noneMatch") } else { Value::unknown() }
+                if is_sure && method == "findIndex" {
+                    Value::Number(-1)
+                } else if is_sure {
+                    Value::Bool(!sought || method == "noneMatch")
+                } else {
+                    Value::unknown()
+                }
             }
             "reduce" | "reduceRight" if args.len() == 2 => {
                 let mut items = self[list].clone();

@@ -2,12 +2,12 @@
 
 use throughline_syntax::{ExprId, ExprKind, Exprs, Family, Name};
 
-use super::{Arg, Flow, Machine, ScopeId, Value};
+use super::{Arg, Bound, Exit, Flow, Machine, ScopeId, Stored, Value, deeper};
 
 impl Machine<'_> {
     pub(super) fn eval(&mut self, scope: ScopeId, expr: ExprId) -> Flow {
         self.step()?;
-        let value = stacker::maybe_grow(256 << 10, 4 << 20, || self.eval_kind(scope, expr))?;
+        let value = deeper(|| self.eval_kind(scope, expr))?;
         Ok(if self.yields_to_default(scope, value) { Value::Null } else { value })
     }
 
@@ -37,17 +37,27 @@ impl Machine<'_> {
                     return Ok(inherited);
                 }
                 let object = self.holder(scope, object)?;
+                if matches!((unit[expr].kind, object), (ExprKind::MethodRef { .. }, Value::Text(_) | Value::List(_))) {
+                    return Ok(Value::Bound(
+                        Bound { callee: object, method: Some(name), this: None, arguments: Vec::new() }.store(self),
+                    ));
+                }
                 self.member(object, name, Some(site))?
             }
             ExprKind::Index { object, index } => {
                 let (object, index) = (self.eval(scope, object)?, self.eval(scope, index)?);
-                self.index(object, index, site)?
+                let found = self.index(object, index, site)?;
+                let is_missing = matches!(object, Value::Object(_))
+                    && self.key(index).is_some_and(|key| self.field(object, &key).is_none());
+                if is_missing && found == Value::Null && self.visit.is_some() && self.family(scope) == Family::Python {
+                    return Err(Exit::Throw(Value::Term(self.root("KeyError"))));
+                }
+                found
             }
             ExprKind::Slice { object, bounds } => {
                 let object = self.eval(scope, object)?;
-                self.eval_all(scope, bounds)?;
-                // The IR does not say which bound is which.
-                if bounds.is_empty() || object == Value::Absent { object } else { Value::unknown() }
+                let bounds = self.eval_all(scope, bounds)?;
+                self.sliced(object, &bounds).unwrap_or(Value::unknown())
             }
             ExprKind::Call { callee, args, .. } => self.call_expr(scope, expr, callee, args)?,
             ExprKind::New { class, args, body } => self.new_expr(scope, expr, class, args, body)?,
@@ -241,7 +251,7 @@ impl Machine<'_> {
             {
                 Some(self[term].name)
             }
-            Value::Object(_) => self.key(self.field(value, super::classes::ENUM_NAME)?),
+            Value::Object(_) => Some((*self.exact(self.field(value, super::classes::ENUM_NAME)?)?).into()),
             _ => None,
         }
     }

@@ -6,12 +6,16 @@ use throughline_program::{Site, Sym};
 use throughline_syntax::{DefKind, ExprId, ExprKind, Family, Flags, Name, Role};
 
 use super::classes::ENUM_NAME;
-use super::{Arg, Arguments, Class, ClassId, Flow, Machine, Origin, Scope, ScopeId, Stored, TermId, Value};
+use super::{Arg, Arguments, Class, ClassId, Flow, Machine, Origin, Scope, ScopeId, Stored, TermId, Value, deeper};
 
 impl Machine<'_> {
     /// `site` is where the member is named, which lets types answer where values cannot.
     pub(super) fn member(&mut self, object: Value, name: Name, site: Option<Site>) -> Flow {
         self.step()?;
+        deeper(|| self.find_member(object, name, site))
+    }
+
+    fn find_member(&mut self, object: Value, name: Name, site: Option<Site>) -> Flow {
         let is_called = site.is_some_and(|site| {
             self.program[site].role == Role::Callee && self.program.family(site.file) == Family::Java
         });
@@ -251,6 +255,11 @@ impl Machine<'_> {
     }
 
     pub(super) fn set_member(&mut self, holder: Value, name: Name, value: Value) {
+        // Flask's `current_app` is the application.
+        if holder.term().is_some_and(|term| self.is_named(term, "config") && self.is_from(term, "flask")) {
+            let current = Value::Term(self.dotted("flask.current_app.config"));
+            self.set_field(current, name, value);
+        }
         if !matches!(
             holder,
             Value::Unknown(_) | Value::Null | Value::Absent | Value::Guest | Value::Number(_) | Value::Bool(_)

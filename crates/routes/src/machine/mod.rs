@@ -37,6 +37,11 @@ pub use value::*;
 use crate::guards::{Verdicts, Visit};
 use crate::project::Project;
 
+/// The project's code decides how deep the machine goes, so its stack grows on demand.
+pub fn deeper<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(256 << 10, 4 << 20, work)
+}
+
 pub struct Machine<'p> {
     pub project: &'p Project<'p>,
     pub program: &'p Program,
@@ -122,7 +127,7 @@ impl<'p> Machine<'p> {
     pub fn settled(&mut self, file: FileId, work: impl FnOnce(&mut Self) -> Flow) -> Value {
         let (visit, branch, journal) = (self.visit.take(), self.branch.take(), self.heap.journal.take());
         self.frames.push(calls::Frame::new(file.module()));
-        let result = self.afresh(file, |machine| stacker::maybe_grow(256 << 10, 4 << 20, || work(machine)));
+        let result = self.afresh(file, |machine| deeper(|| work(machine)));
         self.frames.pop();
         (self.visit, self.branch, self.heap.journal) = (visit, branch, journal);
         result.unwrap_or(Value::unknown())

@@ -193,6 +193,16 @@ impl Machine<'_> {
         {
             entries.extend(self.module_member(file, name)?.map(|value| (name, value)));
         }
+        for wildcard in &unit.wildcards {
+            if let Value::Module(inner) = self.imported(file.site(*wildcard))
+                && !self.following.contains(&inner.module())
+            {
+                self.following.push(inner.module());
+                let more = self.step().and_then(|()| self.module_entries(inner));
+                self.following.pop();
+                entries.extend(more?);
+            }
+        }
         Ok(entries)
     }
 }

@@ -163,7 +163,11 @@ impl Machine<'_> {
         match (value, class) {
             (_, Value::List(classes)) => self[classes]
                 .iter()
-                .map(|class| self.is_instance(value, *class))
+                .map(|class| {
+                    Some(*class)
+                        .filter(|it| !matches!(it, Value::List(_)))
+                        .and_then(|class| self.is_instance(value, class))
+                })
                 .try_fold(false, |any, is| Some(any | is?)),
             (Value::Null | Value::Absent, _) => Some(false),
             (Value::Guest, _) => Some(name.contains("Anonymous")),

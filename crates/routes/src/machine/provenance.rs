@@ -3,7 +3,7 @@
 use throughline_program::{Site, Sym};
 use throughline_syntax::{Family, Name};
 
-use super::{Arg, Arguments, Machine, Origin, TermId, Value};
+use super::{Arg, Arguments, FunctionId, Machine, Origin, Value};
 
 /// Wrappers around wrappers end long before this.
 const MOST_WRAPPERS: usize = 32;
@@ -21,11 +21,8 @@ impl Machine<'_> {
                     self.as_call(term).filter(|_| self.is_setting(term)).and_then(|call| self.exact(call.args.at(0)?));
                 key.map_or(self[term].name, |key| Name::from(&key))
             }
-            Value::Function(function) => {
-                let made = &self[function];
-                made.maker.map_or(self.program[made.sym].name, |maker| self.label(Value::Function(maker)))
-            }
-            Value::Bound(bound) => self.label(self[bound].callee),
+            Value::Function(function) => self.program[self[self.makers(function).last().unwrap_or(function)].sym].name,
+            Value::Bound(_) => self.label(self.unbound(value)),
             Value::Class(class) => self.program[self[class].sym].name,
             Value::Object(object) => {
                 self[object].class.map_or(Name::default(), |class| self.label(Value::Class(class)))
@@ -37,16 +34,29 @@ impl Machine<'_> {
         }
     }
 
+    /// `function`, the one that returned it, and so on.
+    fn makers(&self, function: FunctionId) -> impl Iterator<Item = FunctionId> {
+        std::iter::successors(Some(function), |it| self[*it].maker).take(MOST_WRAPPERS)
+    }
+
+    fn unbound(&self, value: Value) -> Value {
+        let inner = |it: &Value| if let Value::Bound(bound) = it { Some(self[*bound].callee) } else { None };
+        std::iter::successors(Some(value), inner).last().unwrap_or(value)
+    }
+
     /// The callable that a library's wrapper was given.
     pub fn wrapped(&self, value: Value) -> Option<Value> {
-        let term = value.term()?;
-        let call = self.as_call(term).filter(|call| !call.is_new)?;
-        let is_decorator = self.as_call(call.callee).is_some();
-        let inner = call.args.at(0).filter(|_| is_decorator || !self.is_named(term, NOT_WRAPPERS))?;
-        let is_view = |inner: TermId| self.is_named(inner, "as_view") || self.wrapped(Value::Term(inner)).is_some();
-        let is_java = self.program.family(call.site.file) == Family::Java;
-        (!is_java && (inner.is_function() || inner == Value::Next || inner.term().is_some_and(is_view)))
-            .then_some(inner)
+        let given = |value: &Value| {
+            let term = value.term()?;
+            let call = self
+                .as_call(term)
+                .filter(|call| !call.is_new && self.program.family(call.site.file) != Family::Java)?;
+            call.args.at(0).filter(|_| self.as_call(call.callee).is_some() || !self.is_named(term, NOT_WRAPPERS))
+        };
+        let is_callable = |it: Value| {
+            it.is_function() || it == Value::Next || it.term().is_some_and(|it| self.is_named(it, "as_view"))
+        };
+        given(&value).filter(|inner| std::iter::successors(Some(*inner), given).take(MOST_WRAPPERS).any(is_callable))
     }
 
     /// `value`, what it wraps, and so on. The project's wrappers count as libraries' do.
@@ -66,7 +76,7 @@ impl Machine<'_> {
     }
 
     /// The project's function at the heart of `value`.
-    pub fn callable_inside(&self, value: Value) -> Option<super::FunctionId> {
+    pub fn callable_inside(&self, value: Value) -> Option<FunctionId> {
         if let Some(Value::Function(function)) = self.layers(value).last() { Some(*function) } else { None }
     }
 
@@ -118,19 +128,20 @@ impl Machine<'_> {
         match value {
             Value::Term(term) => self.arguments_of(term),
             Value::Object(object) => self[object].arguments.clone(),
-            Value::Bound(bound) => self.made_with(self[bound].callee),
+            Value::Bound(_) => self.made_with(self.unbound(value)),
             Value::Function(function) => {
-                let Some((maker, args)) = &self[function].made_by else { return Vec::new() };
-                let shape = self.program[*maker].shape();
-                let mut names =
-                    shape.receiver.iter().chain(&shape.parameters).map(|def| self.program[maker.file.sym(*def)].name);
-                let own = args.iter().map(|arg| Arg { name: arg.name.or_else(|| names.next()), ..*arg });
                 // In `requires("admin")(view)`, the function that wraps was itself made with something.
-                let outer = self[function]
-                    .maker
-                    .filter(|maker| *maker != function)
-                    .map(|maker| self.made_with(Value::Function(maker)));
-                outer.into_iter().flatten().chain(own).collect()
+                let made: Vec<_> = self.makers(function).filter_map(|it| self[it].made_by.as_ref()).collect();
+                let each = made.into_iter().rev().flat_map(|(maker, args)| {
+                    let shape = self.program[*maker].shape();
+                    let mut names = shape
+                        .receiver
+                        .iter()
+                        .chain(&shape.parameters)
+                        .map(|def| self.program[maker.file.sym(*def)].name);
+                    args.iter().map(move |arg| Arg { name: arg.name.or_else(|| names.next()), ..*arg })
+                });
+                each.collect()
             }
             _ => Vec::new(),
         }

@@ -77,10 +77,10 @@ impl Machine<'_> {
             }
             members.extend(own);
         }
-        let current = self.dotted("flask.current_app.config");
+
         for (name, _) in members.clone() {
             let value = self.either(members.iter().filter(|(other, _)| *other == name).map(|(_, value)| *value));
-            [config, current].into_iter().for_each(|holder| self.set_field(Value::Term(holder), name, value));
+            self.set_member(Value::Term(config), name, value);
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use throughline_syntax::{Block, ExprId, Exprs, Family, Stmt};
 
-use super::{Exit, Flow, Machine, ScopeId, Value};
+use super::{Exit, Flow, Machine, ScopeId, Value, deeper};
 
 /// The types that catch any error.
 const CATCH_ALLS: &str = "Exception BaseException Throwable RuntimeException";
@@ -10,7 +10,7 @@ const CATCH_ALLS: &str = "Exception BaseException Throwable RuntimeException";
 impl Machine<'_> {
     pub(super) fn run(&mut self, scope: ScopeId, block: Block) -> Flow {
         for statement in &self.unit(scope)[block] {
-            stacker::maybe_grow(256 << 10, 4 << 20, || self.statement(scope, *statement))?;
+            deeper(|| self.statement(scope, *statement))?;
         }
         Ok(Value::Null)
     }
@@ -70,7 +70,10 @@ impl Machine<'_> {
         };
         let mut fits = Some(false);
         for label in &self.unit(scope)[labels_of(&cases[next])] {
-            let label = self.eval(scope, *label)?;
+            self.visit.iter_mut().for_each(|visit| visit.is_comparing = true);
+            let label = self.eval(scope, *label);
+            self.visit.iter_mut().for_each(|visit| visit.is_comparing = false);
+            let label = label?;
             fits = match self.equal(subject, label) {
                 Some(false) => fits,
                 other => other.or(fits.filter(|fits| *fits)),
@@ -78,7 +81,7 @@ impl Machine<'_> {
         }
         self.branch_on(fits.map_or(Value::unknown(), Value::Bool), |machine, fits| match fits {
             true => machine.run_cases(scope, &cases[next..]),
-            false => stacker::maybe_grow(256 << 10, 4 << 20, || machine.cases(scope, subject, cases, next + 1)),
+            false => deeper(|| machine.cases(scope, subject, cases, next + 1)),
         })
     }
 

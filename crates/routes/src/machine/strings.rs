@@ -90,7 +90,8 @@ impl Machine<'_> {
             Value::Either(_) if let [only] = self.likely(value)[..] => self.spelled(only),
             _ => self
                 .field(value, super::classes::ENUM_NAME)
-                .map_or_else(|| hole(&self.label(value)), |name| self.spelled(name)),
+                .and_then(|name| self.text(name))
+                .map_or_else(|| hole(&self.label(value)), |name| name.to_string()),
         }
     }
 
@@ -226,14 +227,8 @@ impl Machine<'_> {
                 };
                 return Some(self.made_of(&replaced, &[receiver, args.at(1)?]));
             }
-            "slice" | "substring" if is_exact => {
-                let length = text.chars().count();
-                let bound = |value: Value| match value {
-                    Value::Number(at) if at < 0 => Some(length.saturating_sub(at.unsigned_abs() as usize)),
-                    Value::Number(at) => Some(at as usize),
-                    _ => None,
-                };
-                text.chars().take(args.at(1).map_or(Some(length), bound)?).skip(bound(first?)?).collect()
+            "slice" | "substring" => {
+                return self.sliced(receiver, &args.iter().map(|arg| arg.value).collect::<Vec<_>>());
             }
             _ => return None,
         };

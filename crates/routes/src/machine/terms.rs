@@ -9,6 +9,9 @@ use throughline_syntax::Name;
 
 use super::{Arg, Arguments, Branch, Machine, Stored, TermId, Value};
 
+/// A security configuration of several hundred rules is one chain of calls.
+const LONGEST_CHAIN: usize = 2_000;
+
 #[derive(Clone)]
 pub struct Term {
     /// A package's or a member's name. A call has that of its callee.
@@ -113,7 +116,12 @@ impl Machine<'_> {
     fn caller_giving(&self, text: Value) -> Option<Site> {
         let Value::Text(text) = text else { return None };
         let gives = |call: &Site| {
-            self[text].origins.iter().any(|it| it.file == call.file && self.program[*it].parent == Some(call.expr))
+            self[text].origins.iter().any(|it| {
+                it.file == call.file
+                    && std::iter::successors(Some(it.expr), |part| self.program.unit(it.file)[*part].parent)
+                        .take(4)
+                        .any(|part| part == call.expr)
+            })
         };
         // A prefix is passed down through every level of set-up, where a route's own path is passed to the last.
         self.frames
@@ -161,7 +169,7 @@ impl Machine<'_> {
 
     /// `term`, what it was obtained from, and so on to its root.
     pub fn chain(&self, term: TermId) -> impl Iterator<Item = TermId> {
-        std::iter::successors(Some(term), |term| self[*term].origin.parent())
+        std::iter::successors(Some(term), |term| self[*term].origin.parent()).take(LONGEST_CHAIN)
     }
 
     /// The object that a member, or the method of a call, belongs to.

@@ -108,6 +108,8 @@ pub struct Function {
 #[derive(Clone)]
 pub struct Bound {
     pub callee: Value,
+    /// For Java's `path::startsWith`, the built-in method of `callee` that is meant.
+    pub method: Option<Name>,
     pub this: Option<Value>,
     pub arguments: Vec<Arg>,
 }

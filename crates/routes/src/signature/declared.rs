@@ -18,6 +18,7 @@ const LOCATIONS: [(&str, &str); 6] = [
 /// What a framework passes by itself.
 const SUPPLIED: &str = "HttpServletRequest HttpServletResponse HttpSession Model ModelMap ModelAndView Map BindingResult Errors Principal \
     Authentication RedirectAttributes Locale UriComponentsBuilder ServerWebExchange Request Response BackgroundTasks";
+const MOST_DEPENDENCIES: usize = 16;
 const INJECTED: &str = "Depends Security AuthenticationPrincipal RequestAttribute SessionAttribute Value";
 
 pub fn inputs(resolver: &Resolver, endpoint: &Endpoint, handler: Sym) -> Vec<Input> {
@@ -29,7 +30,34 @@ pub fn inputs(resolver: &Resolver, endpoint: &Endpoint, handler: Sym) -> Vec<Inp
     let parameters = |method: Sym| program[method].shape().parameters.iter().map(move |def| method.file.sym(*def));
     let is_annotated = |method: &Sym| parameters(*method).any(|it| !program[it].annotations.is_empty());
     let holder = [handler].into_iter().chain(resolver.overridden(handler)).find(is_annotated).unwrap_or(handler);
-    parameters(holder).filter_map(|parameter| input(resolver, endpoint, parameter)).collect()
+    let (mut functions, mut found) = (vec![holder], Vec::new());
+    // FastAPI's dependencies take inputs of their own.
+    for next in 0..MOST_DEPENDENCIES {
+        for parameter in functions.get(next).copied().into_iter().flat_map(parameters) {
+            found.extend(input(resolver, endpoint, parameter));
+            functions.extend(dependency(resolver, parameter).filter(|it| !functions.contains(it)));
+        }
+    }
+    found
+}
+
+/// The function that a parameter's `Depends` names.
+fn dependency(resolver: &Resolver, parameter: Sym) -> Option<Sym> {
+    let (program, definition) = (resolver.program, &resolver.program[parameter]);
+    let alias = definition
+        .ty
+        .and_then(|ty| resolver.definition(parameter.file.site(ty)))
+        .and_then(|it| Some(it.file.site(program[it].value?)));
+    let mut places =
+        definition.value.into_iter().chain(definition.ty).map(|expr| parameter.file.site(expr)).chain(alias);
+    places.find_map(|place| {
+        let unit = program.unit(place.file);
+        let marker = unit
+            .descendants(place.expr)
+            .find(|it| listed(name_of(unit, *it), "Depends Security") && !unit.arguments(*it).is_empty())?;
+        let named = unit.arguments(marker).first().filter(|it| unit[**it].name().is_some())?;
+        resolver.definition(place.file.site(*named)).filter(|it| program[*it].kind.is_callable())
+    })
 }
 
 fn name_of(unit: &Unit, expr: ExprId) -> &'static str {
@@ -65,7 +93,10 @@ fn input(resolver: &Resolver, endpoint: &Endpoint, parameter: Sym) -> Option<Inp
                 .iter()
                 .any(|base| name_of(program.unit(it.file), *base).ends_with("Enum"))
     });
+    let has_type =
+        |names: &str| ty.is_some_and(|ty| unit.descendants(ty).any(|part| listed(name_of(unit, part), names)));
     let location = match marked {
+        _ if has_type("MultipartFile UploadFile") => "formData",
         Some((_, location)) => location,
         None if is_supplied
             || endpoint.framework == Framework::Nest
@@ -74,7 +105,7 @@ fn input(resolver: &Resolver, endpoint: &Endpoint, parameter: Sym) -> Option<Inp
             return None;
         }
         None if endpoint.path.contains(&format!("{{{}}}", definition.name)) => "path",
-        None if ty.is_some_and(|ty| listed(name_of(unit, ty), "MultipartFile UploadFile")) => "formData",
+
         None if is_model && endpoint.framework == Framework::FastApi => "body",
         None => "query",
     };
@@ -90,6 +121,8 @@ fn input(resolver: &Resolver, endpoint: &Endpoint, parameter: Sym) -> Option<Inp
     let name = written.and_then(|it| resolver.constant(file.site(it))).map(|it| it.shown());
     let is_required = match endpoint.framework {
         _ if location == "path" => true,
+        Framework::Spring if has_type("Optional") => false,
+        _ if is_model && location == "query" => false,
         Framework::Spring => {
             marker.is_some()
                 && keyword("defaultValue").is_none()

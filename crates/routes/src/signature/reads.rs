@@ -11,7 +11,7 @@ const SOURCES: [(&str, &str, &str); 5] = [
     ("query", "query args GET query_params", "Query DefaultQuery GetQuery QueryArray getParameter getParameterValues"),
     ("body", "body json data", ""),
     ("formData", "form POST files FILES", "PostForm DefaultPostForm FormFile getPart"),
-    ("header", "headers", "GetHeader getHeader header"),
+    ("header", "headers", "GetHeader getHeader header get"),
     ("cookie", "cookies COOKIES", "Cookie"),
 ];
 const BINDERS: &str = "Bind BindJSON ShouldBind ShouldBindJSON ShouldBindBodyWith ShouldBindQuery BindQuery";
@@ -27,6 +27,7 @@ pub fn inputs(program: &Program, handler: Sym) -> Vec<Input> {
         _ => unit[expr].name().is_some_and(|name| listed(&name, "request req")),
     };
     let part = |expr: ExprId| match unit[seen_through(unit, expr)].kind {
+        ExprKind::Call { callee, .. } if unit[callee].name().is_some_and(|name| name == "get_json") => Some("body"),
         ExprKind::Field { object, name } if is_request(object) => {
             SOURCES.iter().find(|(_, parts, _)| listed(&name, parts)).map(|source| source.0)
         }

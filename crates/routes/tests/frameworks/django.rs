@@ -110,3 +110,25 @@ urlpatterns = router.urls + [path("tags", Tags.as_view()), path("ping", ping), p
     assert_eq!(at(&routes, "PUT", "/books/{isbn}/").handler.as_ref().unwrap().name, "Books.update");
     assert_eq!(at(&routes, "PUT", "/books/{isbn}/").guards[0].name, "IsAdminUser | ReadOnly");
 }
+
+#[test]
+fn a_view_may_choose_its_own_permissions() {
+    let urls = r#"
+from rest_framework.generics import ListCreateAPIView
+from rest_framework.permissions import AllowAny, IsAuthenticated
+class Table(ListCreateAPIView):
+    permission_classes, by_method = [IsAuthenticated], {"POST": [AllowAny]}
+    def get_permissions(self):
+        try: return [it() for it in self.by_method[self.request.method]]
+        except KeyError: return [it() for it in self.permission_classes]
+class Property(ListCreateAPIView):
+    @property
+    def permission_classes(self): return [AllowAny if self.request.method == "POST" else IsAuthenticated]
+class Skipped(ListCreateAPIView):
+    permission_classes = [IsAuthenticated]
+    def check_permissions(self, request):
+        if request.method != "POST": super().check_permissions(request)
+urlpatterns = [path("a", Table.as_view()), path("b", Property.as_view()), path("c", Skipped.as_view())]
+"#;
+    check(&project("", urls), "GET /a login; POST /a open; GET /b login; POST /b open; GET /c login; POST /c open");
+}

@@ -174,3 +174,34 @@ fn applications_keep_their_own_guards_and_tests_are_left_out() {
     assert_eq!(routes.endpoints.iter().map(|it| it.app.name.as_str()).collect::<Vec<_>>(), ["admin", "shop"]);
     assert_eq!(routes.notes[0].message, "routes are not read for: Koa (bot/index.js)");
 }
+
+#[test]
+fn stars_patterns_parameters_and_unless_say_which_routes_are_covered() {
+    check(
+        &app(r"app.use('/admin/*', signedIn);
+app.get('/admin', h); app.get('/admin/x', h);
+app.use(/^\/v\d\/own/, signedIn);
+app.get('/v1/own', h); app.get('/v1/free', h);
+const users = express.Router();
+users.get('/:userId', h).get('/', h).param('userId', (req, res, next, id) => signedIn(req, res, next));
+app.use('/users', users);
+signedIn.unless = require('express-unless').unless;
+app.use('/u', signedIn.unless({ path: ['/u/in'] }));
+app.get('/u/in', h); app.get('/u/me', h);
+app.use(/^\/(?!late\/in)/, signedIn);
+app.get('/late/in', h);"),
+        "GET /admin open; GET /admin/x login; GET /v1/own login; GET /v1/free open; GET /users/{userId} login; GET /users open
+        GET /u/in open; GET /u/me login; GET /late/in unknown",
+    );
+}
+
+#[test]
+fn guests_may_have_permissions() {
+    let can = "const can = async (right, uid) => db.isMember(right, uid);";
+    check(
+        &app(&format!(
+            "{can}\napp.get('/a', async (req, res, next) => ((await can('view', req.uid)) ? next() : res.sendStatus(403)), h);"
+        )),
+        "GET /a unknown",
+    );
+}

@@ -115,3 +115,27 @@ app.register_blueprint(blueprint)
         "GET /api/v1/cats/ open; POST /api/v1/cats/ login; GET /api/v1/cats/all open; POST /api/v1/cats/all login; GET /api/v1/legacy open",
     );
 }
+
+#[test]
+fn a_plug_in_gets_the_application_and_a_helpers_routes_are_where_their_paths_are() {
+    let routes = check(
+        r#"
+--- app.py
+from flask import Flask
+app = Flask(__name__)
+app.config.update(PREFIX="/auth")
+--- plugin.py
+from flask import Blueprint, Flask
+from flask_allows import Allows
+def register(blueprint, routes, view):
+    for route in routes: blueprint.add_url_rule(route, view_func=view)
+def load(app: Flask):
+    blueprint = Blueprint("b", __name__)
+    register(blueprint, routes=["/in"], view=lambda: "")
+    register(blueprint, routes=["/staff"], view=Allows().requires("staff")(lambda: ""))
+    app.register_blueprint(blueprint, url_prefix=app.config["PREFIX"])
+"#,
+        "GET /auth/in open; GET /auth/staff unknown",
+    );
+    assert_eq!(at(&routes, "GET", "/auth/in").line, 7);
+}

@@ -92,3 +92,24 @@ func Dead(g *gin.RouterGroup) { g.GET("/dead", nil) }
     assert_eq!(at(&routes, "GET", "/v2/orders").handler.as_ref().unwrap().name, "Orders.List");
     assert_eq!(crate::note_codes(&routes), ["never_registered"]);
 }
+
+#[test]
+fn an_empty_token_fails_and_a_compared_status_is_no_answer() {
+    let main = r#"
+--- main.go
+package main
+import ("strings"; "github.com/gin-gonic/gin"; "github.com/golang-jwt/jwt/v5")
+func token(c *gin.Context) string {
+	if parts := strings.Split(c.GetHeader("Authorization"), " "); len(parts) == 2 { return parts[1] }
+	return ""
+}
+func wall(c *gin.Context) {
+	if path := c.Request.URL.Path; len(path) >= 5 && path[:5] == "/open" { return }
+	if _, err := jwt.Parse(token(c), nil); err != nil { c.AbortWithStatus(401) }
+}
+func limit(c *gin.Context) {
+	switch bucket.Take() { case 401: return; case 0: c.AbortWithStatus(429) }
+}
+func main() { gin.New().Use(limit, wall).GET("/open/a", nil).GET("/b", nil) }"#;
+    check(main, "GET /open/a open; GET /b login");
+}

@@ -69,3 +69,19 @@ fn a_project_with_no_framework_gives_nothing() {
         check("\n--- a.js\nconst app = axios.create(); app.get('/users', config);\n--- b.py\ncache.get('/x', 1)", "");
     assert_eq!(note_codes(&routes), [""; 0]);
 }
+
+#[test]
+fn deep_chains_of_wrappers_do_not_overflow_the_stack() {
+    let fixture = "
+--- app.js
+const app = require('express')();
+let bound = (q, s, next) => next(), made = bound, wrapped = bound, chain = require('x');
+for (let i = 0; i < 60; i++) for (let j = 0; j < 60; j++) {
+  const inner = made;
+  bound = bound.bind(null); made = (() => () => inner)(); wrapped = require('wrap')(wrapped); chain = chain.more();
+  app.set('keep going', 1);
+}
+const odd = {}; odd['name()'] = odd;
+app.get('/' + odd, bound, made, wrapped, chain, (q, s) => s.end());";
+    assert_eq!(survey(fixture).endpoints.iter().map(|it| it.path.as_str()).collect::<Vec<_>>(), ["/{?}"]);
+}

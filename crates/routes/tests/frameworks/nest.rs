@@ -81,3 +81,37 @@ NestFactory.create(Root);",
         "GET /a open; POST /a login; GET /a/{id} open; GET /b login; POST /b/in open",
     );
 }
+
+#[test]
+fn a_subclass_keeps_its_strategy_and_a_reflector_looks_only_where_it_is_told() {
+    check(
+        "
+--- controllers/index.ts
+export * from './c';
+--- controllers/c.ts
+import { Controller, Get, Post, SetMetadata, UseGuards } from '@nestjs/common';
+import { Reflector } from '@nestjs/core';
+import { AuthGuard } from '@nestjs/passport';
+class Local extends AuthGuard('local') {}
+class Session {
+  constructor(private reflector: Reflector) {}
+  canActivate(context) {
+    if (this.reflector.get('open', context.getHandler())) return true;
+    return (context.getType() === 'graphql' ? other(context) : context.switchToHttp().getRequest()).isAuthenticated();
+  }
+}
+@Controller() @SetMetadata('open', true)
+export class C {
+  @Post('in') @UseGuards(Local) signIn() {}
+  @Get('me') @UseGuards(Session) me() {}
+}
+--- main.ts
+import { Module } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import * as controllers from './controllers';
+const env = (key, fallback) => (typeof process.env[key] === 'undefined' ? fallback : process.env[key]);
+@Module({ controllers: Object.values(controllers) }) class Root {}
+NestFactory.create(Root).then((app) => app.enableShutdownHooks().setGlobalPrefix(env('PREFIX', 'api')).listen(80));",
+        "POST /api/in open; GET /api/me login",
+    );
+}

@@ -127,3 +127,35 @@ package shop;
     let homes: Vec<_> = routes.endpoints.iter().map(|it| (it.app.name.as_str(), it.base_path.as_deref())).collect();
     assert_eq!(homes, [("a", Some("/x")), ("b", None), ("c", None), ("d", None)]);
 }
+
+#[test]
+fn guards_see_the_context_path_the_handlers_name_and_the_threads_user() {
+    check(
+        r#"
+--- src/main/resources/application.yml
+server.servlet.context-path: /api
+--- src/main/java/shop/UserHolder.java
+package shop;
+class UserHolder { static final ThreadLocal<User> CURRENT = new ThreadLocal<>(); static User get() { return CURRENT.get(); } }
+--- src/main/java/shop/Web.java
+package shop;
+class Wall implements HandlerInterceptor {
+  static final List<String> OPEN = List.of("/api/in");
+  public boolean preHandle(HttpServletRequest request, HttpServletResponse response, Object handler) {
+    String uri = request.getRequestURI();
+    return OPEN.stream().anyMatch(uri::startsWith) || ((HandlerMethod) handler).getMethod().getName().equals("ping") || UserHolder.get() != null;
+  }
+}
+@Aspect @Component class Staff {
+  @Pointcut("execution(public * shop..C.in*(..))") void inner() {}
+  @Before("inner()") void check() { StpUtil.checkLogin(); }
+}
+@Configuration class Config implements WebMvcConfigurer {
+  public void addInterceptors(InterceptorRegistry registry) { registry.addInterceptor(new Wall()); }
+}
+@RestController class C {
+  @GetMapping("/in") void signIn() {} @GetMapping("/ping") void ping() {} @GetMapping("/me") void me() {} @GetMapping("/inner") void inner() {}
+}"#,
+        "GET /in open; GET /ping open; GET /me login; GET /inner login",
+    );
+}

@@ -166,3 +166,31 @@ fn an_allow_list_in_settings_that_were_not_read_is_not_taken_to_be_empty() {
         "GET /a open",
     );
 }
+
+#[test]
+fn a_manager_of_the_projects_own_leaves_the_login_unknown() {
+    check_config(
+        "@Configuration class Config extends WebSecurityConfigurerAdapter {
+  protected void configure(HttpSecurity http) { http.authorizeRequests().withObjectPostProcessor(new Processor()); }
+}",
+        "GET /a unknown",
+    );
+}
+
+#[test]
+fn sa_token_checks_what_its_interceptor_reaches() {
+    let config = r#"@Configuration class Config implements WebMvcConfigurer {
+  public void addInterceptors(InterceptorRegistry registry) {
+    registry.addInterceptor(new SaInterceptor(handler -> {
+      SaRouter.match("/a/**").notMatch("/a/in").check(r -> StpUtil.checkLogin());
+      SaRouter.match("/b/**", "/b/in", () -> StpUtil.checkLogin());
+    })).excludePathPatterns("/out");
+  }
+}"#;
+    let expected = "GET /a/x login; GET /a/in open; GET /b/x login; GET /b/in open; GET /c open";
+    let marked = r#"@GetMapping("/a/ignored") @SaIgnore void i() {} @GetMapping("/role") @SaCheckRole("boss") void r() {} @GetMapping("/out") @SaCheckLogin void o() {}"#;
+    check(
+        &project(config, &(handlers(expected) + marked)),
+        &format!("{expected}; GET /a/ignored open; GET /role login[boss]; GET /out open"),
+    );
+}

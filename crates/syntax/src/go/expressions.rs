@@ -32,7 +32,10 @@ impl Lowering<'_, Go> {
             }
             "slice_expression" => {
                 let object = self.expr(node.field("operand"));
-                ExprKind::Slice { object, bounds: self.exprs(node.parts().into_iter().skip(1).collect()) }
+                ExprKind::Slice {
+                    object,
+                    bounds: self.bounds(&["start", "end", "capacity"].map(|part| node.field(part)), node.line()),
+                }
             }
             "call_expression" => {
                 return self.invocation(

@@ -57,7 +57,7 @@ pub enum ExprKind {
         object: ExprId,
         index: ExprId,
     },
-    /// A part of a list or a string, of the same type as the whole.
+    /// A part of a list or a string, of the same type as the whole. A bound that is left out is `Null`.
     Slice {
         object: ExprId,
         bounds: Exprs,

@@ -35,6 +35,12 @@ impl<G: Grammar> Lowering<'_, G> {
         self.list_of(nodes, |lowering, node| lowering.expr(node))
     }
 
+    pub fn bounds(&mut self, nodes: &[Option<Node>], line: u32) -> Exprs {
+        let bounds: Vec<_> =
+            nodes.iter().map(|node| self.optional(*node).unwrap_or_else(|| self.push(ExprKind::Null, line))).collect();
+        self.list(&bounds)
+    }
+
     pub fn list_of<'t>(&mut self, nodes: Vec<Node<'t>>, mut lower: impl FnMut(&mut Self, Node<'t>) -> ExprId) -> Exprs {
         let items: Vec<_> = nodes.into_iter().map(|node| lower(self, node)).collect();
         self.list(&items)

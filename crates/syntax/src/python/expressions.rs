@@ -129,7 +129,12 @@ impl Lowering<'_, Python> {
         let object = self.expr(value);
         let holds_types = self.grammar.is_in_type && self.unit[object].name().is_none_or(|name| name != "Literal");
         match indexes[..] {
-            [slice] if slice.kind() == "slice" => ExprKind::Slice { object, bounds: self.exprs(slice.parts()) },
+            [slice] if slice.kind() == "slice" => {
+                let children: Vec<_> = slice.children(&mut slice.walk()).filter(|child| !child.is_extra()).collect();
+                let bounds: Vec<_> =
+                    children.split(|child| child.kind() == ":").map(|between| between.first().copied()).collect();
+                ExprKind::Slice { object, bounds: self.bounds(&bounds, slice.line()) }
+            }
             [index] if !self.grammar.is_in_type => ExprKind::Index { object, index: self.expr(index) },
             _ => ExprKind::Generic { base: object, args: self.with_types(holds_types, |python| python.exprs(indexes)) },
         }

@@ -161,7 +161,7 @@ impl Reader<'_, '_> {
     /// `patterns` is anything that `include` takes, or one pattern.
     fn walk(&mut self, patterns: Value, prefix: &str, site: Site, depth: usize) {
         let project = self.machine.project;
-        if depth > 4 * DEEPEST_MOUNT || self.endpoints.len() > MOST_ROUTES || project.cancel.is_cancelled() {
+        if depth > 4 * DEEPEST_MOUNT || self.endpoints.len() > MOST_ROUTES || self.machine.step().is_err() {
             return;
         }
         let inner = match patterns {

@@ -5,9 +5,9 @@ use throughline_program::Site;
 use super::Reader;
 use super::views::{Action, library_classes};
 use crate::endpoint::Guard;
-use crate::frameworks::python_views::{declared, declared_at};
+use crate::frameworks::python_views::{declared, declared_at, declared_sym};
 use crate::guards::Request;
-use crate::machine::{Arguments, Certainty, Flow, Machine, Value};
+use crate::machine::{Arguments, Certainty, Flow, Machine, Value, deeper};
 
 /// Libraries' views that set no permissions for themselves, whatever the default.
 const OPEN_VIEWS: &str = "ObtainAuthToken obtain_auth_token TokenViewBase TokenObtainPairView TokenRefreshView TokenVerifyView TokenBlacklistView \
@@ -55,9 +55,14 @@ impl Reader<'_, '_> {
         let view = view.unwrap_or(Value::unknown());
         // A permission may read the view, so its verdict on one holds for no other.
         let request = &Request { handler: Some(Value::Next), ..request.clone() };
+        let is_property = action
+            .class
+            .and_then(|class| declared_sym(machine, class, "permission_classes"))
+            .is_some_and(|it| machine.program[it].is(throughline_syntax::Flags::GETTER));
         let chooser = ["check_permissions", "get_permissions"]
             .into_iter()
             .find_map(|name| Some((name, declared(machine, view, name)?)));
+        let chooser = chooser.or(is_property.then_some(("permission_classes", view)));
         let Some((name, chooser)) = chooser else {
             for permission in permissions {
                 let found = machine.guard(
@@ -67,19 +72,20 @@ impl Reader<'_, '_> {
                     request,
                     &|machine, permission, incoming| allows(machine, permission, incoming, view, at),
                 );
-                guards.extend(found.map(|guard| Guard { name: written(machine, permission), ..guard }));
+                guards.extend(found.map(|guard| Guard { name: written(machine, permission, 0), ..guard }));
             }
             return guards;
         };
         let attempt = |machine: &mut Machine, chooser, incoming| {
-            let listed = machine.list(permissions.clone());
-            machine.set_field(view, "permission_classes".into(), listed);
-            let mut chosen = machine.apply(chooser, &[incoming], at)?;
+            if !is_property {
+                let listed = machine.list(permissions.clone());
+                machine.set_field(view, "permission_classes".into(), listed);
+            }
+            let mut chosen = if chooser == view { Value::Null } else { machine.apply(chooser, &[incoming], at)? };
             // What the library's own method gives, or goes by.
-            if name == "check_permissions" || machine.call_named(chosen, "get_permissions").is_some() {
-                let is_skipped =
-                    name == "check_permissions" && chosen == Value::Null && !mentions_super(machine, chooser);
-                chosen = if is_skipped { Value::Null } else { machine.get(view, "permission_classes") };
+            let has_called_base = machine.visit.as_ref().is_some_and(|visit| visit.has_called_base);
+            if chooser == view || has_called_base || machine.call_named(chosen, "get_permissions").is_some() {
+                chosen = machine.get(view, "permission_classes");
             }
             machine
                 .items(chosen)
@@ -92,17 +98,13 @@ impl Reader<'_, '_> {
     }
 }
 
-fn mentions_super(machine: &Machine, function: Value) -> bool {
-    machine.code_of(function).is_some_and(|code| {
-        let unit = machine.program.unit(code.file);
-        unit.exprs().any(|(_, it)| {
-            matches!(it.kind, throughline_syntax::ExprKind::Super) && unit.function_around(it.owner) == Some(code.def)
-        })
-    })
+fn allows(machine: &mut Machine, permission: Value, request: Value, view: Value, site: Site) -> Flow<bool> {
+    deeper(|| asks(machine, permission, request, view, site))
 }
 
-fn allows(machine: &mut Machine, permission: Value, request: Value, view: Value, site: Site) -> Flow<bool> {
+fn asks(machine: &mut Machine, permission: Value, request: Value, view: Value, site: Site) -> Flow<bool> {
     let permission = machine.chosen(permission);
+    machine.step()?;
     // Calling a combination gives an instance of it.
     let combined = permission.term().and_then(|term| {
         machine.chain(term).filter(|it| machine.is_named(*it, "| & ~")).filter_map(|it| machine.as_call(it)).last()
@@ -124,13 +126,13 @@ fn allows(machine: &mut Machine, permission: Value, request: Value, view: Value,
 }
 
 /// Such as `IsAdminUser | ReadOnly`.
-fn written(machine: &Machine, permission: Value) -> String {
-    match machine.call_named(permission, "| & ~") {
-        Some(call) if call.args.len() == 1 => format!("~{}", written(machine, call.args[0].value)),
+fn written(machine: &Machine, permission: Value, depth: usize) -> String {
+    match machine.call_named(permission, "| & ~").filter(|_| depth < 5) {
+        Some(call) if call.args.len() == 1 => format!("~{}", written(machine, call.args[0].value, depth + 1)),
         Some(call) => call
             .args
             .iter()
-            .map(|arg| written(machine, arg.value))
+            .map(|arg| written(machine, arg.value, depth + 1))
             .collect::<Vec<_>>()
             .join(&format!(" {} ", machine[call.callee].name)),
         None => machine.label(permission).to_string(),

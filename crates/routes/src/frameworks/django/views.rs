@@ -283,6 +283,21 @@ impl Reader<'_, '_> {
                 break;
             }
         }
+        // The view's own `dispatch` may answer before a mixin's is reached.
+        if let Some((instance, dispatch)) =
+            instance.zip(declared(machine, class, "dispatch")).filter(|_| !guards.is_empty())
+        {
+            let inner = machine.layers(dispatch).pop().unwrap_or(dispatch);
+            let answers_itself = |machine: &mut Machine, incoming| {
+                call_view(machine, inner, &[instance, incoming], at).map(|_| Value::Bool(false))
+            };
+            if machine.holds(request, &answers_itself) != Certainty::Always {
+                guards = guards
+                    .into_iter()
+                    .map(|guard| guard.doubted("comes after a `dispatch` that may answer first"))
+                    .collect();
+            }
+        }
         let lineage = machine.lineage(class).into_iter().filter_map(Value::class);
         for decorator in lineage.flat_map(|class| machine[class].decorators.clone()).collect::<Vec<_>>() {
             let Some(call) = machine.call_named(decorator.value, "method_decorator") else { continue };

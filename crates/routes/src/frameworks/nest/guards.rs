@@ -141,7 +141,11 @@ impl Global {
         decorators: [&[Decorator]; 2],
     ) -> Vec<Guard> {
         let marks: Vec<_> = decorators.iter().rev().flat_map(|list| list.iter()).filter_map(Decorator::mark).collect();
-        let request = Request { marks: marks.clone(), ..Request::new(&endpoint.method, &endpoint.path) };
+        let request = Request {
+            marks: marks.clone(),
+            class_marks: decorators[0].iter().filter_map(Decorator::mark).count(),
+            ..Request::new(&endpoint.method, &endpoint.path)
+        };
         let mut found = Vec::new();
         for middleware in &self.middleware {
             let path = if middleware.sees_prefix { &endpoint.path } else { own_path };
@@ -170,7 +174,8 @@ impl Global {
             }
         }
         let mut guards = self.guards.clone();
-        for used in decorators.iter().flat_map(|list| list.iter()).filter(|it| it.name == "UseGuards") {
+        // Decorators are applied from the bottom up.
+        for used in decorators.iter().flat_map(|list| list.iter().rev()).filter(|it| it.name == "UseGuards") {
             guards.extend(
                 used.args
                     .iter()

@@ -10,7 +10,7 @@ use throughline_syntax::{DefKind, Family};
 use super::express::paths_of;
 use crate::endpoint::{App, Endpoint, Framework, Handler};
 use crate::machine::{Arguments, Certainty, ClassId, Machine, TermId, Value};
-use crate::paths::{ANY, covers, from_colons, join_trimmed};
+use crate::paths::{ANY, covers, from_colons, join_trimmed, starred};
 use crate::project::{Gap, Project};
 use crate::startup::Startup;
 use decorators::Decorator;
@@ -46,7 +46,11 @@ pub fn read<'p>(project: &'p Project<'p>) -> Vec<Endpoint> {
     let is_creation = |term: TermId| {
         machine.is_named(term, "create") && machine.receiver(term).is_some_and(|it| machine.is_named(it, "NestFactory"))
     };
-    let creations: Vec<_> = machine.calls().into_iter().filter(|(term, _)| is_creation(*term)).collect();
+    let mut creations: Vec<_> = machine.calls().into_iter().filter(|(term, _)| is_creation(*term)).collect();
+    // A script that only writes a spec or seeds a database makes the application too, and never listens.
+    let listens = |term: TermId| machine.calls_on(term).iter().any(|(call, _)| machine.is_named(*call, "listen"));
+    let served: Vec<_> = creations.iter().filter(|(term, _)| listens(*term)).map(|(_, call)| call.args.at(0)).collect();
+    creations.retain(|(term, call)| listens(*term) || !served.contains(&call.args.at(0)));
     let mut unclaimed: Vec<_> = controllers.into_iter().filter_map(|sym| machine.class_at(sym)).collect();
     let (mut endpoints, mut complete) = (Vec::new(), Vec::new());
     let mut applications: Vec<_> = creations
@@ -118,10 +122,7 @@ fn decorated_classes(project: &Project, name: &str) -> Vec<Sym> {
 fn names_route(machine: &mut Machine, route: Value, method: &str, path: &str, is_start: bool) -> Certainty {
     let wanted = machine.field(route, "method").and_then(|method| machine.http_method(method));
     let pattern = from_colons(&machine.shown(machine.field(route, "path").unwrap_or(route)));
-    let pattern = match pattern.trim_end_matches('*') {
-        start if start.len() < pattern.len() || is_start && wanted.is_none() => format!("{start}/**"),
-        _ => pattern,
-    };
+    let pattern = format!("{}{}", starred(&pattern), if is_start && wanted.is_none() { "/**" } else { "" });
     if wanted.is_none_or(|wanted| wanted == method) { covers(&pattern, path) } else { Certainty::Never }
 }
 
@@ -135,9 +136,11 @@ impl Application {
         let (mut pending, mut calls) = (vec![instance], Vec::new());
         while let Some(receiver) = pending.pop() {
             let own = machine.calls_on(receiver);
-            pending.extend(own.iter().map(|(term, _)| *term).filter(|term| {
-                machine.is_named(*term, "setGlobalPrefix enableVersioning use useGlobalGuards useGlobalPipes")
-            }));
+            pending.extend(
+                own.iter()
+                    .map(|(term, _)| *term)
+                    .filter(|term| ["set", "enable", "use"].iter().any(|start| machine[*term].name.starts_with(start))),
+            );
             calls.extend(own);
         }
         for (term, call) in calls {

@@ -14,6 +14,8 @@ use crate::guards::vocabulary::sounds_like_login;
 use crate::machine::{Arguments, Certainty, Flow, Machine, Value};
 use crate::paths::{covers, from_braces};
 
+/// Sa-Token's, which run the function that they are given.
+const SA_TOKEN: &str = "SaInterceptor SaAnnotationInterceptor SaRouteInterceptor SaServletFilter";
 const FILTER_BASES: &str = "Filter OncePerRequestFilter GenericFilterBean HttpFilter GenericFilter";
 
 pub struct Check {
@@ -47,14 +49,25 @@ impl Check {
         Some(Self::filter(machine.bean(id), patterns, site, Certainty::Always))
     }
 
-    pub fn guard(&self, machine: &mut Machine, route: &Route, request: &Request) -> Option<Guard> {
-        let any = |patterns: &[String]| patterns.iter().map(|pattern| covers(pattern, &request.path)).max();
+    fn reaches(&self, route: &Route) -> Certainty {
+        let any = |patterns: &[String]| patterns.iter().map(|pattern| covers(pattern, &route.endpoint.path)).max();
         let is_reached = Certainty::of(!self.is_interceptor || route.endpoint.framework == Framework::Spring);
-        let applies = any(&self.included)
+        any(&self.included)
             .unwrap_or(Certainty::Always)
             .min(!any(&self.excluded).unwrap_or(Certainty::Never))
             .min(self.applies)
-            .min(is_reached);
+            .min(is_reached)
+    }
+
+    pub fn enforces_sa_token(&self, machine: &Machine, route: &Route) -> Certainty {
+        self.reaches(route)
+            .min(Certainty::of(machine.call_named(self.instance, "SaInterceptor SaAnnotationInterceptor").is_some()))
+    }
+
+    pub fn guard(&self, machine: &mut Machine, route: &Route, request: &Request) -> Option<Guard> {
+        let is_ignored = self.enforces_sa_token(machine, route) != Certainty::Never
+            && route.annotations(machine.project).iter().any(|it| it.name == "SaIgnore");
+        let applies = self.reaches(route).min(Certainty::of(!is_ignored));
         let guard =
             machine.guard(self.instance.into(), self.site, applies, request, &|machine, instance, incoming| {
                 self.lets_in(machine, instance, incoming)
@@ -70,6 +83,15 @@ impl Check {
             let method = machine.class_member(instance, &machine.lineage(instance), name.into(), None)?;
             method.map(|method| machine.apply(method, &[incoming, response, last], self.site)).transpose()
         };
+        if let Some(term) = instance.term().filter(|term| machine.is_from(*term, SA_TOKEN)) {
+            let given = machine
+                .chain(term)
+                .filter(|link| machine.is_named(*link, SA_TOKEN) || machine.is_named(*link, "setAuth"));
+            let check = given.filter_map(|link| machine.as_call(link)?.args.at(0)).next();
+            return check.map_or(Ok(true), |check| {
+                machine.apply(check, &[incoming, response, handler], self.site).map(|_| true)
+            });
+        }
         if instance.is_opaque() {
             return machine.call_unseen(machine.label(instance), &[incoming.into()], self.site).map(|_| true);
         }
@@ -98,13 +120,28 @@ fn read_filters(machine: &mut Machine, application: &Application, checks: &mut V
     for (bean, method, applies) in application
         .bean_methods(machine, |project, method| has_type(project, method, "FilterRegistrationBean SaServletFilter"))
     {
-        let (filter, patterns) = registration(machine, bean, method);
-        let filter = if has_type(project, method, "SaServletFilter") {
-            Value::Unknown("SaServletFilter".into())
-        } else {
-            filter
+        let Some(site) = project.site_in(method) else { continue };
+        if has_type(project, method, "FilterRegistrationBean") {
+            let (filter, patterns) = registration(machine, bean, method);
+            checks.push(Check::filter(filter, &patterns, site, applies));
+            continue;
+        }
+        let (_, filter, calls) = run(machine, bean, method);
+        let mut given = |names: &str| {
+            calls
+                .iter()
+                .filter_map(|it| machine.call_named(Value::Term(*it), names))
+                .flat_map(|call| call.args.clone())
+                .collect::<Vec<_>>()
+                .iter()
+                .flat_map(|arg| machine.texts(arg.value))
+                .collect()
         };
-        checks.extend(project.site_in(method).map(|site| Check::filter(filter, &patterns, site, applies)));
+        checks.push(Check {
+            included: given("addInclude setIncludeList"),
+            excluded: given("addExclude setExcludeList"),
+            ..Check::filter(filter, &[], site, applies)
+        });
     }
     let described = in_descriptors(project, application, |top| {
         let class_of = |name: Vec<String>| {

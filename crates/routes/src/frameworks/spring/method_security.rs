@@ -5,15 +5,18 @@ use std::sync::LazyLock;
 use regex::Regex;
 use throughline_core::text::listed;
 use throughline_program::Sym;
-use throughline_syntax::{DefId, Family, Name, Unit};
+use throughline_syntax::{Family, Name};
 
 use super::annotations::{Annotation, annotations, find};
 use super::applications::Application;
+use super::aspects::{self, Advice};
+use super::filters::Check;
 use super::mappings::Route;
 use crate::endpoint::{Effect, Guard};
 use crate::guards::Request;
 use crate::guards::vocabulary::{is_role_like, sounds_like_login, words};
 use crate::machine::{Certainty, Machine, Value};
+use crate::project::Project;
 
 const SHIRO: &str = "RequiresPermissions RequiresRoles RequiresAuthentication RequiresUser";
 const SA_TOKEN: &str = "SaCheckLogin SaCheckRole SaCheckPermission SaCheckSafe SaCheckHttpBasic";
@@ -27,6 +30,7 @@ pub struct Enabled {
     jsr250: Certainty,
     shiro: Certainty,
     sa_token: Certainty,
+    advice: Vec<Advice>,
 }
 
 /// What an access expression does with an anonymous request, and the roles that it names.
@@ -56,7 +60,14 @@ pub fn of_expression(expression: &str) -> (Effect, Vec<String>) {
 impl Enabled {
     pub fn read(machine: &mut Machine, application: &Application) -> Self {
         let (project, never) = (machine.project, Certainty::Never);
-        let mut enabled = Self { expressions: never, secured: never, jsr250: never, shiro: never, sa_token: never };
+        let mut enabled = Self {
+            expressions: never,
+            secured: never,
+            jsr250: never,
+            shiro: never,
+            sa_token: never,
+            advice: aspects::read(machine, application),
+        };
         for &class in application.classes.iter().filter(|class| !project.program[**class].annotations.is_empty()) {
             let Some(switch) =
                 find(project, &[class], "EnableMethodSecurity EnableGlobalMethodSecurity EnableReactiveMethodSecurity")
@@ -89,9 +100,12 @@ impl Enabled {
             is_named("AuthorizationAttributeSourceAdvisor")
                 || application.dependency(project, "shiro-spring-boot").is_some(),
         );
-        enabled.sa_token = or_perhaps(
-            is_named("SaInterceptor") || is_named("SaAnnotationInterceptor") || is_named("sa-token-spring-aop"),
-        );
+        enabled.sa_token = match is_named("SaInterceptor") || is_named("SaAnnotationInterceptor") {
+            _ if is_named("sa-token-spring-aop") => Certainty::Always,
+            // Then it depends on the route.
+            true => never,
+            false => Certainty::Perhaps,
+        };
         if application.resources(project).any(|(_, text)| text.contains("method-security")) {
             [&mut enabled.expressions, &mut enabled.secured, &mut enabled.jsr250]
                 .into_iter()
@@ -106,6 +120,7 @@ impl Enabled {
         application: &Application,
         route: &Route,
         request: &Request,
+        checks: &[Check],
     ) -> Vec<Guard> {
         let (project, mut all) = (machine.project, route.annotations(machine.project));
         let parameters = route
@@ -114,7 +129,9 @@ impl Enabled {
             .flat_map(|method| project.program[*method].shape().parameters.iter().map(|def| method.file.sym(*def)));
         all.extend(parameters.flat_map(|parameter| annotations(project, parameter)));
         let is_ignored = all.iter().any(|it| it.name == "SaIgnore");
-        let (mut guards, mut seen) = (Vec::new(), Vec::new());
+        let mut guards: Vec<_> =
+            self.advice.iter().filter_map(|advice| advice.guard(machine, route, &all, request)).collect();
+        let mut seen = Vec::new();
         for annotation in all {
             // The method's annotation replaces the class's. JSR-250's are one family.
             let family = if listed(&annotation.name, "RolesAllowed PermitAll DenyAll") {
@@ -129,9 +146,18 @@ impl Enabled {
             let mut roles =
                 annotation.value(machine, "value").map(|value| machine.role_names(value)).unwrap_or_default();
             let (effect, is_on) = match annotation.name.as_str() {
-                _ if annotation.class.is_some() => {
-                    let Some(effect) = enforced(machine, application, &annotation, request) else { continue };
-                    (effect, Certainty::Always)
+                name if annotation.class.is_some() || self.advice.iter().any(|it| it.names(annotation.name)) => {
+                    let holds_known = annotation.class.is_some_and(|class| {
+                        find(project, &[class], "PreAuthorize Secured RolesAllowed AuthenticationPrincipal").is_some()
+                    });
+                    if !asks_for_login(name)
+                        || holds_known
+                        || self.advice.iter().any(|it| it.names(annotation.name))
+                        || is_read_by_filter(project, annotation.name)
+                    {
+                        continue;
+                    }
+                    (Effect::Unsure("is enforced by code that was not found".into()), Certainty::Always)
                 }
                 "PreAuthorize" => {
                     let (effect, expression);
@@ -147,7 +173,13 @@ impl Enabled {
                 "Secured" => (Effect::Refuses, self.secured),
                 "RolesAllowed" | "DenyAll" => (Effect::Refuses, self.jsr250),
                 name if listed(name, SHIRO) => (Effect::Refuses, self.shiro),
-                name if listed(name, SA_TOKEN) && !is_ignored => (Effect::Refuses, self.sa_token),
+                name if listed(name, SA_TOKEN) && !is_ignored => (
+                    Effect::Refuses,
+                    checks
+                        .iter()
+                        .map(|check| check.enforces_sa_token(machine, route))
+                        .fold(self.sa_token, Certainty::max),
+                ),
                 name if asks_for_login(name) && !is_ignored => {
                     (Effect::Unsure("is a library's, and what enforces it is not known".into()), Certainty::Always)
                 }
@@ -214,81 +246,13 @@ fn bean_check(
         .filter(|effect| *effect == Effect::Refuses)
 }
 
-/// Whether a method is advice whose pointcut, its own or a named one, or whose parameter names `annotation`.
-fn is_advice_for(unit: &Unit, method: DefId, annotation: Name) -> bool {
-    let text = |holder: DefId, kinds: &[&str]| {
-        let parts = kinds.iter().filter_map(|kind| unit.annotation(holder, kind)).flat_map(|it| unit.descendants(it));
-        parts.filter_map(|part| unit.string(part)).collect::<String>()
-    };
-    let own = text(method, &["Before", "Around"]);
-    let named = unit.members(unit[method].parent).into_iter().filter(|(name, _)| own.contains(&format!("{name}(")));
-    let pointcuts = named.fold(own.clone(), |all, (_, def)| all + &text(def, &["Pointcut"]));
-    let takes_it = unit[method]
-        .shape()
-        .parameters
-        .iter()
-        .any(|it| unit[*it].ty.is_some_and(|ty| unit[ty].name() == Some(annotation)));
-    !own.is_empty() && (takes_it || pointcuts.split(|it: char| !it.is_alphanumeric()).any(|word| annotation == word))
-}
-
-/// What the aspects and argument resolvers that name one of the project's own annotations do.
-fn enforced(
-    machine: &mut Machine,
-    application: &Application,
-    annotation: &Annotation,
-    request: &Request,
-) -> Option<Effect> {
-    let (program, name, site) = (machine.program, annotation.name, annotation.site());
-    if listed(&name, "Target Retention") || !asks_for_login(&name) {
-        return None;
-    }
-    let names_it = |class: &Sym| {
-        program.files_naming(name).binary_search(&class.file).is_ok()
-            || program.unit(class.file).strings_holding(&format!("{name})")).next().is_some()
-    };
-    let (mut effects, mut is_read) = (Vec::new(), false);
-    for class in application.classes.iter().copied().filter(names_it).collect::<Vec<_>>() {
-        let unit = program.unit(class.file);
-        for (method, def) in unit.members(class.def) {
-            let lines = unit[class.def].line..=unit[class.def].end_line;
-            let is_named_here =
-                || program.mentions(name).any(|it| it.file == class.file && lines.contains(&program[it].line));
-            is_read |= listed(&method, "preHandle doFilter doFilterInternal") && is_named_here();
-            let is_advice = is_advice_for(unit, def, name);
-            let Some(class) =
-                machine.class_at(class).filter(|_| is_advice || method == "resolveArgument" && is_named_here())
-            else {
-                continue;
-            };
-            let (bean, instance) = (machine.bean(class), annotation.instance(machine));
-            let attempt = |machine: &mut Machine, bean, incoming| {
-                let is_annotation = |def: &DefId| unit[*def].ty.is_some_and(|ty| unit[ty].name() == Some(name));
-                let args = unit[def]
-                    .shape()
-                    .parameters
-                    .iter()
-                    .map(|it| if is_annotation(it) { instance } else { incoming }.into())
-                    .collect();
-                machine.call_member(bean, method, args, site).map(|_| unit.annotation(def, "Around").is_none())
-            };
-            let request = Request { handler: Some(Value::Next), ..request.clone() };
-            effects.push(
-                machine
-                    .guard(bean.into(), site, Certainty::Always, &request, &attempt)
-                    .map_or(Effect::Admits, |guard| guard.effect),
-            );
-        }
-    }
-    // An interceptor or a filter that reads it has been tried as such, and so has a library's annotation that it holds.
-    let holds_known = annotation.class.is_some_and(|class| {
-        find(machine.project, &[class], "PreAuthorize Secured RolesAllowed AuthenticationPrincipal").is_some()
-    });
-    let unseen = (effects.is_empty() && !is_read && !holds_known)
-        .then(|| Effect::Unsure("is enforced by code that was not found".into()));
-    effects
-        .iter()
-        .find(|it| **it == Effect::Refuses)
-        .or(effects.iter().find(|it| **it != Effect::Admits))
-        .cloned()
-        .or(unseen)
+/// Whether an interceptor or a filter, which has been tried as such, reads one of the project's own annotations.
+fn is_read_by_filter(project: &Project, name: Name) -> bool {
+    project.mentions(Family::Java, &name).any(|site| {
+        let unit = project.program.unit(site.file);
+        let mut classes = unit.ancestors(unit[site.expr].owner).filter(|def| unit[*def].kind.is_class());
+        classes.any(|class| {
+            unit.members(class).iter().any(|(method, _)| listed(method, "preHandle doFilter doFilterInternal"))
+        })
+    })
 }

@@ -2,6 +2,7 @@
 
 mod annotations;
 mod applications;
+mod aspects;
 mod descriptors;
 mod filters;
 mod mappings;
@@ -43,12 +44,20 @@ pub fn read<'p>(project: &'p Project<'p>) -> Vec<Endpoint> {
         let base_path = application.base_path(machine);
         for mut route in routes {
             let marks = route.marks(machine);
-            let request = Request { marks, ..Request::new(&route.endpoint.method, &route.endpoint.path) };
+            let facts = Vec::from_iter(
+                route.methods.first().map(|method| ("getMethod.Name", machine.string(&project.program[*method].name))),
+            );
+            let request = Request {
+                marks,
+                facts,
+                mount: base_path.clone().unwrap_or_default(),
+                ..Request::new(&route.endpoint.method, &route.endpoint.path)
+            };
             let mut guards = Vec::from_iter(servlets::constraint_on(&constraints, &route.endpoint));
             guards.extend(security.guard(machine, &route));
             guards.extend(shiro.as_ref().and_then(|rules| rules::decide(machine, rules, &route)));
             guards.extend(checks.iter().filter_map(|check| check.guard(machine, &route, &request)));
-            guards.extend(methods.guards(machine, &application, &route, &request));
+            guards.extend(methods.guards(machine, &application, &route, &request, &checks));
             (route.endpoint.guards, route.endpoint.doubt) = (guards, doubt.clone().or(application.doubt.clone()));
             all.push(Endpoint { base_path: base_path.clone(), ..route.endpoint });
         }

@@ -165,7 +165,8 @@ impl Security {
     fn read_calls(&mut self, machine: &mut Machine, chain: &mut Chain, calls: &[TermId]) {
         let collected = collected_annotations(machine);
         let mut filters = Vec::new();
-        let mut denies_rest = None;
+        // What holds for a request that no rule names.
+        let mut rest = None;
         for (term, call) in calls.iter().filter_map(|term| Some((*term, machine.as_call(*term)?))).collect::<Vec<_>>() {
             let (name, applies) = (machine[term].name, machine.has_run(call.branch, None));
             let guard = |machine: &Machine, name: &str, effect| Guard::at(machine.program, call.site, name, effect);
@@ -175,11 +176,27 @@ impl Security {
                 opens_scope
                     || machine.as_call(*link).is_some()
                         && (machine.is_named(*link, AUTHORISERS)
-                            || machine.is_named(*link, "ignoring csrf and formLogin logout requiresChannel"))
+                            || machine.is_named(
+                                *link,
+                                "ignoring csrf and formLogin oauth2Login saml2Login logout requiresChannel",
+                            ))
             };
             let section = machine.chain(term).skip(1).find(is_section);
             match (name.as_str(), section.map_or("", |it| machine[it].name.as_str())) {
-                ("authorizeHttpRequests" | "authorizeExchange", _) => denies_rest = Some(call.site),
+                ("authorizeHttpRequests" | "authorizeExchange", _) => {
+                    rest = rest.or(Some(guard(
+                        machine,
+                        &name,
+                        Effect::Unsure("has no rule for it, which Spring Security 6 denies and 5 allows".into()),
+                    )));
+                }
+                ("withObjectPostProcessor" | "accessDecisionManager", _) => {
+                    rest = Some(guard(
+                        machine,
+                        &name,
+                        Effect::Unsure("hands the decision to the project's own manager".into()),
+                    ))
+                }
                 ("antMatcher" | "mvcMatcher" | "regexMatcher" | "securityMatcher" | "requestMatcher", _) => {
                     chain.scope = read_matchers(machine, &name, &call, &[])
                 }
@@ -209,7 +226,9 @@ impl Security {
                     }
                 }
                 // The pages of a login are opened before any other rule.
-                ("permitAll", "formLogin" | "logout") if call.args.at(0) != Some(Value::Bool(false)) => {
+                ("permitAll", "formLogin" | "oauth2Login" | "saml2Login" | "logout")
+                    if call.args.at(0) != Some(Value::Bool(false)) =>
+                {
                     let Some(section) = section else { continue };
                     for (setter, given) in chained_on(machine, section)
                         .into_iter()
@@ -238,11 +257,7 @@ impl Security {
                 _ => {}
             }
         }
-        let by_version = Effect::Unsure("has no rule for it, which Spring Security 6 denies and 5 allows".into());
-        chain.rules.extend(
-            denies_rest
-                .map(|site| Rule::on("/**", Guard::at(machine.program, site, "authorizeHttpRequests", by_version))),
-        );
+        chain.rules.extend(rest.map(|guard| Rule::on("/**", guard)));
         self.filters.extend(filters.into_iter().map(|(filter, site, applies)| {
             (filter, site, if chain.scope.is_empty() { applies } else { applies.min(Certainty::Perhaps) })
         }));

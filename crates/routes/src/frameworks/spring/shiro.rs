@@ -53,6 +53,14 @@ pub fn read(machine: &mut Machine, application: &Application) -> Option<Vec<Rule
                     is_ordered &= machine.is_ordered(first);
                     machine.fields(first).into_iter().map(|(pattern, chain)| (pattern.to_string(), chain)).collect()
                 }
+                "setFilterChainDefinitions" => {
+                    let text = machine.spelled(first);
+                    let entries = text
+                        .lines()
+                        .map(|line| line.split_once('=').unwrap_or((line, line)))
+                        .filter(|(pattern, _)| !pattern.trim().is_empty());
+                    entries.map(|(pattern, chain)| (pattern.trim().into(), machine.string(chain.trim()))).collect()
+                }
                 "setFilters" => {
                     filters.extend(machine.fields(first).into_iter().map(|(name, filter)| (name, filter, call.site)));
                     continue;
