@@ -253,7 +253,9 @@ impl Machine<'_> {
         let has_looked_up = self.visit.as_ref().is_some_and(|visit| Some(visit.lookups) > lookups);
         let result = if has_looked_up && grants_to_guests(&definition.name) { Value::unknown() } else { result };
         let result = if result == Value::Null { self.named_results(scope, sym).unwrap_or(result) } else { result };
-        if let (Value::Function(made), Value::Function(first)) = (result, first_function)
+        // A wrapper may be inside a library's in its turn.
+        let innermost = std::iter::successors(Some(result), |it| self.wrapped(*it)).last().unwrap_or(result);
+        if let (Value::Function(made), Value::Function(first)) = (innermost, first_function)
             && made > first
         {
             (self[made].made_by, self[made].maker, self[made].made_at) =

@@ -2,9 +2,9 @@
 
 use throughline_core::text::listed;
 use throughline_program::Site;
-use throughline_syntax::{ExprId, Family};
+use throughline_syntax::{ExprId, Family, Name};
 
-use super::{Arg, Arguments, Flow, Machine, ScopeId, TermId, Value};
+use super::{Arg, Arguments, Flow, Machine, Origin, ScopeId, TermId, Value};
 use crate::guards::vocabulary::words;
 
 /// The roots and holders through which environment variables and config files are read.
@@ -15,13 +15,15 @@ const DEPLOYMENT_WORDS: &str = "env environment debug dev development prod produ
 
 impl Machine<'_> {
     pub fn is_setting(&self, term: TermId) -> bool {
+        self[term].is_setting
+    }
+
+    pub(super) fn reads_settings(&self, name: Name, origin: &Origin) -> bool {
         // Nest's `app.get(ConfigService)` gives a reader too.
-        let gives_reader = |link| {
-            self.as_call(link)
-                .and_then(|call| call.args.at(0)?.term())
-                .is_some_and(|it| self[it].name == "ConfigService")
-        };
-        self.chain(term).any(|link| self.is_named(link, SETTINGS) || gives_reader(link))
+        let asked_for = if let Origin::Call(call) = origin { call.args.at(0).and_then(Value::term) } else { None };
+        listed(&name, SETTINGS)
+            || origin.parent().is_some_and(|it| self[it].is_setting)
+            || asked_for.is_some_and(|it| self[it].name == "ConfigService")
     }
 
     /// Settings are taken to have their defaults, so `process.env.PREFIX || '/api'` is `/api`.
@@ -52,9 +54,8 @@ impl Machine<'_> {
         let is_holder = |part: ExprId| unit[part].parent.is_some_and(|parent| unit[parent].name().is_some());
         let mut names =
             unit.descendants(condition).filter(|part| !is_holder(*part)).filter_map(|part| unit[part].name());
-        let is_deployment = |name: throughline_syntax::Name| {
-            name.len() > 2 && words(&name).last().is_some_and(|word| listed(word, DEPLOYMENT_WORDS))
-        };
+        let is_deployment =
+            |name: Name| name.len() > 2 && words(&name).last().is_some_and(|word| listed(word, DEPLOYMENT_WORDS));
         self.visit.is_none() && self.relevant.contains(&self[scope].file) && names.any(is_deployment)
     }
 

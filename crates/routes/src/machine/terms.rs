@@ -19,6 +19,8 @@ pub struct Term {
     pub origin: Origin,
     /// The package or global that the chain starts at.
     pub root: Name,
+    /// It is, or comes from, a reader of environment variables or config files.
+    pub is_setting: bool,
 }
 
 #[derive(Clone)]
@@ -66,7 +68,8 @@ pub(super) struct Record {
 impl Machine<'_> {
     pub fn derived(&mut self, name: Name, origin: Origin) -> TermId {
         let root = origin.parent().map_or(name, |parent| self[parent].root);
-        Term { name, origin, root }.store(self)
+        let is_setting = self.reads_settings(name, &origin);
+        Term { name, origin, root, is_setting }.store(self)
     }
 
     fn named_term(&mut self, holder: Option<TermId>, name: Name) -> TermId {

@@ -132,3 +132,13 @@ urlpatterns = [path("a", Table.as_view()), path("b", Property.as_view()), path("
 "#;
     check(&project("", urls), "GET /a login; POST /a open; GET /b login; POST /b open; GET /c login; POST /c open");
 }
+
+#[test]
+fn a_librarys_view_need_not_have_the_default_permissions() {
+    let settings = "REST_FRAMEWORK = {'DEFAULT_PERMISSION_CLASSES': ['rest_framework.permissions.IsAuthenticated']}";
+    let urls = "
+from dj_rest_auth.views import LoginView, PasswordChangeView
+from knox.views import TicketView
+urlpatterns = [path('in', LoginView.as_view()), path('change', PasswordChangeView.as_view()), path('other', TicketView.as_view())]";
+    check(&project(settings, urls), "POST /in open; POST /change login; ANY /other unknown");
+}

@@ -28,7 +28,15 @@ fn a_dependency_guards_if_anything_in_its_tree_raises() {
 from fastapi import FastAPI, Depends, Security
 from .deps import *
 app = FastAPI()
+from functools import wraps
+from wiring import wired
+def inject(view):
+    @wired
+    @wraps(view)
+    def wrapper(**given): return view(**given)
+    return wrapper
 @app.get("/alias")
+@inject
 def a(user: User): ...
 @app.get("/optional")
 def b(user=Depends(auth_user), _=Depends(limited)): ...

@@ -13,9 +13,9 @@ function spin() { for (let i = 0; true; i++) for (let j = 0; true; j++) grow('x'
 class Loop extends Loop {}
 spin(); new Loop().x;
 a.use('/b', b); b.use('/a', a);
-a.get('/x', list, (q, s) => s.end());
+a.get('/x', (q, s) => s.end()).get('/y', list, (q, s) => s.end());
 app.use(a);",
-        "GET /x open",
+        "GET /x open; GET /y unknown",
     );
     check(
         "\n--- a.py\nfrom b import *\nfrom flask import Flask\napp = Flask('a')\n@app.get(missing)\ndef f(): ...\n--- b.py\nfrom a import *",

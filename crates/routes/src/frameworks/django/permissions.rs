@@ -3,7 +3,7 @@
 use throughline_program::Site;
 
 use super::Reader;
-use super::views::{Action, library_classes};
+use super::views::{ACCOUNT_PACKAGES, Action, library_classes};
 use crate::endpoint::Guard;
 use crate::frameworks::python_views::{declared, declared_at, declared_sym};
 use crate::guards::Request;
@@ -20,7 +20,9 @@ impl Reader<'_, '_> {
             return (self.machine.items(own), at.unwrap_or(site));
         }
         let is_open = action.class.is_some_and(|class| {
-            library_classes(self.machine, class).iter().any(|it| self.machine.is_named(*it, OPEN_VIEWS))
+            library_classes(self.machine, class)
+                .iter()
+                .any(|it| self.machine.is_named(*it, OPEN_VIEWS) || self.machine.is_from(*it, ACCOUNT_PACKAGES))
         });
         let Some((settings, at)) = self.setting("REST_FRAMEWORK").filter(|_| !is_open) else {
             return (Vec::new(), site);
@@ -38,7 +40,11 @@ impl Reader<'_, '_> {
     ) -> Vec<Guard> {
         let (authenticators, authenticators_at) = self.policy(action, "authentication_classes", site);
         let (permissions, at) = self.policy(action, "permission_classes", site);
+        let is_default = self.attribute(action, "permission_classes").is_none();
         let (machine, mut guards) = (&mut *self.machine, Vec::new());
+        let mut bases = action.class.into_iter().flat_map(|class| library_classes(machine, class));
+        let is_foreign = is_default
+            && bases.any(|it| !machine.is_from(it, "rest_framework adrf") && machine[it].name.contains("View"));
         // The library's authenticators pass over a request with no credentials. The project's may raise.
         for class in authenticators.into_iter().filter_map(Value::class) {
             let authenticator = machine.bean(class);
@@ -72,7 +78,10 @@ impl Reader<'_, '_> {
                     request,
                     &|machine, permission, incoming| allows(machine, permission, incoming, view, at),
                 );
-                guards.extend(found.map(|guard| Guard { name: written(machine, permission, 0), ..guard }));
+                let found = found.map(|guard| Guard { name: written(machine, permission, 0), ..guard });
+                guards.extend(found.map(|guard| {
+                    if is_foreign { guard.doubted("is the default, which a library's view may replace") } else { guard }
+                }));
             }
             return guards;
         };

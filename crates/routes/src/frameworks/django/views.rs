@@ -13,7 +13,7 @@ use crate::guards::vocabulary::sounds_like_login;
 use crate::machine::{Arg, Arguments, Certainty, Flow, Machine, TermId, Value};
 use crate::paths::ANY;
 
-/// Libraries' views, and the methods that each has. The first that a class derives from counts, then the next.
+/// Libraries' views, and the methods that each has.
 const LIBRARY_VIEWS: &[(&str, &str)] = &[
     (
         "TemplateView ListView DetailView ArchiveIndexView YearArchiveView MonthArchiveView DateDetailView FilterView",
@@ -43,11 +43,13 @@ const LIBRARY_VIEWS: &[(&str, &str)] = &[
     ("RetrieveUpdateDestroyAPIView", "get put patch delete"),
 ];
 const REST_PACKAGES: &str =
-    "rest_framework rest_framework_simplejwt rest_framework_jwt drf_spectacular dj_rest_auth knox adrf";
+    "rest_framework rest_framework_simplejwt rest_framework_jwt drf_spectacular dj_rest_auth rest_auth knox adrf";
 /// Django's own views that its middleware leaves open, and those that need a login anyway.
 const SIGN_IN_VIEWS: &str =
     "LoginView PasswordResetView PasswordResetDoneView PasswordResetConfirmView PasswordResetCompleteView";
-const SIGNED_IN_VIEWS: &str = "PasswordChangeView PasswordChangeDoneView";
+const SIGNED_IN_VIEWS: &str = "PasswordChangeView PasswordChangeDoneView UserDetailsView";
+/// Their views are named as Django's are, but take only POST, and set their own permissions.
+pub const ACCOUNT_PACKAGES: &str = "dj_rest_auth rest_auth";
 
 /// One method of one view.
 #[derive(Clone)]
@@ -62,6 +64,14 @@ pub struct Action {
     /// The view as the URL pattern has it, in its wrappers.
     pub view: Value,
     pub is_rest: bool,
+}
+
+fn library_methods(machine: &Machine, class: TermId) -> &'static str {
+    match machine[class].name.as_str() {
+        "UserDetailsView" => "get put patch",
+        _ if machine.is_from(class, ACCOUNT_PACKAGES) => "post",
+        name => LIBRARY_VIEWS.iter().find(|(names, _)| listed(name, names)).map_or("", |(_, methods)| methods),
+    }
 }
 
 /// The libraries' classes that a view is or derives from.
@@ -122,9 +132,7 @@ impl Reader<'_, '_> {
                 .collect(),
             (Some(class), None) => {
                 let is_inherited = |machine: &Machine, verb: &str| {
-                    LIBRARY_VIEWS.iter().any(|(names, verbs)| {
-                        listed(verb, verbs) && bases.iter().any(|it| machine.is_named(*it, names))
-                    })
+                    bases.iter().any(|base| listed(verb, library_methods(machine, *base)))
                 };
                 let verbs =
                     VERBS.iter().filter(|verb| is_inherited(machine, verb) || declared(machine, class, verb).is_some());
