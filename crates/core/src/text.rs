@@ -68,7 +68,8 @@ pub fn one_line(text: &str) -> String {
 
 /// Whether a list of words, written as one string, holds exactly `word`.
 pub fn listed(word: &str, list: &str) -> bool {
-    list.split_ascii_whitespace().any(|known| known == word)
+    // Most words are not in the list, which a plain search shows fastest.
+    list.contains(word) && list.split_ascii_whitespace().any(|known| known == word)
 }
 
 /// Whether a list of words, written as one string, holds `word` in any letter case.

@@ -241,7 +241,12 @@ impl Endpoint {
                 guard.scheme.as_ref().filter(|_| with_schemes).map(|scheme| format!(" [{scheme}]")).unwrap_or_default();
             format!("{}{roles}{scheme}", guard.name)
         };
-        let counts = |guard: &&Guard| self.auth != Auth::Required || guard.effect != Some(Effect::Admits);
+        let counts = |guard: &&Guard| {
+            self.auth != Auth::Required
+                || guard.effect.is_none_or(|effect| {
+                    effect == Effect::Refuses || effect == Effect::Unknown && !guard.declared.roles.is_empty()
+                })
+        };
         let alternatives = self.guards.chunk_by(|a, b| a.declared.alternative == b.declared.alternative);
         let alternatives = alternatives.map(|together| together.iter().filter(counts).map(guard).collect::<Vec<_>>());
         let guards = match self.route {

@@ -369,13 +369,10 @@ impl Machine<'_> {
     /// A call of code that is not followed. Nothing is found by a credential that is absent, and checking one fails.
     pub fn call_unseen(&mut self, name: Name, args: &[Arg], site: Site) -> Flow {
         let is_tainted = self.lacks_credential(name, args);
-        let takes_request = args
-            .iter()
-            .any(|arg| arg.value == Value::Next || arg.value.term().is_some_and(|term| self[term].name == REQUEST));
-        if takes_request
-            && (name.is_empty() && args.iter().any(|arg| arg.value == Value::Next) || sounds_like_login(&name))
-        {
-            self.seen(|visit| visit.is_lost = true);
+        let takes_request = args.iter().any(|arg| arg.value.term().is_some_and(|term| self[term].name == REQUEST));
+        let takes_next = args.iter().any(|arg| arg.value == Value::Next);
+        if (takes_request || takes_next) && (name.is_empty() || sounds_like_login(&name)) {
+            self.seen(|visit| *if takes_next { &mut visit.is_lost } else { &mut visit.has_asked_unseen } = true);
         }
         match name.as_str() {
             "isEmpty" | "isBlank" | "isNull" | "isNil" | "isNullOrEmpty" | "isAnyBlank" | "isAnyEmpty"

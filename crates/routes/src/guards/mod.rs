@@ -21,6 +21,8 @@ use vocabulary::{is_plumbing, is_role_like, sounds_like_login};
 const MOST_WAYS: usize = 96;
 const STEPS_EACH_WAY: u64 = 10_000;
 
+const STEPS_BEHIND_ANOTHER: u64 = 300_000;
+
 pub const CONDITIONAL: &str = "is applied under a condition";
 const UNSEEN: &str = "hands the decision to code that could not be followed";
 const TOO_LONG: &str = "is too long to follow to its end";
@@ -34,6 +36,9 @@ pub struct Verdicts {
     /// Those that hold for every route, by the guard and, if it went by that, the method.
     known: HashMap<(Value, Option<String>), Option<Effect>>,
     tried_blind: HashSet<Value>,
+    /// What each guard has cost.
+    steps: HashMap<Value, u64>,
+    guarded: Option<(String, String)>,
 }
 
 #[derive(Default)]
@@ -42,11 +47,14 @@ struct Tally {
     /// Ways that refused for want of a login, and ways that refused for what may be another reason.
     refused: bool,
     refused_otherwise: bool,
+    /// Not even a status shows that the other reason was a bad input.
+    refused_unexplained: bool,
     saw_credential: bool,
     says_unauthorised: bool,
     is_certain: bool,
     is_lost: bool,
     is_cut_short: bool,
+    has_asked_unseen: bool,
     specificity: Specificity,
 }
 
@@ -64,10 +72,30 @@ impl Machine<'_> {
             return None;
         }
         let name = self.guard_name(Arg { site: guard.site.or_else(|| self.listed_at(guard.value)), ..guard });
-        let effect = self.effect(guard.value, &name, request, attempt)?;
+        // Behind a guard that refuses, another changes no answer, so it is not worth any price.
+        let is_behind = self
+            .verdicts
+            .guarded
+            .as_ref()
+            .is_some_and(|(method, path)| (method, path) == (&request.method, &request.path));
+        if is_behind && self.verdicts.steps.get(&guard.value).is_some_and(|steps| *steps > STEPS_BEHIND_ANOTHER) {
+            return None;
+        }
+        let before = self.trial_steps();
+        let effect = self.effect(guard.value, &name, request, attempt);
+        *self.verdicts.steps.entry(guard.value).or_default() += self.trial_steps() - before;
+        let effect = effect?;
+        if effect == Effect::Refuses && applies == Certainty::Always {
+            self.note_guarded(request);
+        }
         let roles = if effect == Effect::Admits { Vec::new() } else { self.roles(guard.value) };
         let guard = Guard { roles, ..Guard::at(self.program, guard.site.unwrap_or(site), name, effect) };
         Some(if applies == Certainty::Always { guard } else { guard.doubted(CONDITIONAL) })
+    }
+
+    /// Says that the route under trial is known to need a login.
+    pub fn note_guarded(&mut self, request: &Request) {
+        self.verdicts.guarded = Some((request.method.clone(), request.path.clone()));
     }
 
     /// A guard goes by what it is called where it is applied, or else by its own name.
@@ -120,12 +148,16 @@ impl Machine<'_> {
             let signed_in = self.tally(guard, &Request { has_credentials: true, ..request.clone() }, attempt);
             tally.specificity = tally.specificity.max(signed_in.specificity);
             if !signed_in.admitted && !signed_in.is_lost && !signed_in.is_cut_short {
-                (tally.refused, tally.refused_otherwise, tally.saw_credential) = (false, true, tally.says_unauthorised);
+                (tally.refused, tally.saw_credential) = (false, tally.says_unauthorised);
+                (tally.refused_otherwise, tally.refused_unexplained) = (true, true);
             }
         }
         let effect = match tally {
             Tally { refused: true, admitted: false, is_lost: false, is_cut_short: false, .. } => Some(Effect::Refuses),
             Tally { is_lost: true, .. } => Some(Effect::Unsure(UNSEEN.into())),
+            Tally { has_asked_unseen: true, .. } if tally.refused || is_suggestive => {
+                Some(Effect::Unsure(UNSEEN.into()))
+            }
             Tally { is_cut_short: true, .. } if tally.refused || !tally.admitted || is_suggestive => {
                 Some(Effect::Unsure(TOO_LONG.into()))
             }
@@ -133,10 +165,10 @@ impl Machine<'_> {
             Tally { refused_otherwise: true, admitted: false, saw_credential: true, .. } => {
                 Some(Effect::Unsure(MIXED.into()))
             }
-            Tally { refused_otherwise: true, saw_credential: false, .. } if is_suggestive => {
+            Tally { refused_unexplained: true, saw_credential: false, .. } if is_suggestive => {
                 Some(Effect::Unsure(MIXED.into()))
             }
-            _ => is_suggestive.then_some(Effect::Admits),
+            _ => (is_suggestive && (tally.saw_credential || !tally.refused_otherwise)).then_some(Effect::Admits),
         };
         (effect, tally.specificity)
     }
@@ -157,12 +189,16 @@ impl Machine<'_> {
                 Ok(true) | Err(Exit::Passed) => tally.admitted = true,
                 Err(Exit::Spent) => tally.is_cut_short = true,
                 _ if visit.is_for_want_of_login() => tally.refused = true,
-                _ => tally.refused_otherwise = true,
+                _ => {
+                    tally.refused_otherwise = true;
+                    tally.refused_unexplained |= !visit.says_bad_input;
+                }
             }
             tally.saw_credential |= visit.saw_credential;
             tally.says_unauthorised |= visit.says_unauthorised;
             tally.is_certain |= visit.is_certain;
             tally.is_lost |= visit.is_lost;
+            tally.has_asked_unseen |= visit.has_asked_unseen;
             tally.specificity = tally.specificity.max(visit.specificity.get());
             ways += 1;
             // Once a way in is known, more ways can only turn open into unknown.

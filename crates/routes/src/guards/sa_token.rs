@@ -10,6 +10,14 @@ use crate::paths::covers;
 const IS_HIT: &str = "isHit()";
 
 impl Machine<'_> {
+    /// Whether set-up went through all handlers, in a file that picks none by an annotation.
+    fn has_listed_all_handlers(&self) -> bool {
+        let calls = self.calls().into_iter().filter(|(term, _)| self.is_named(*term, "getHandlerMethods"));
+        let mut units = calls.map(|(_, call)| self.program.unit(call.site.file)).peekable();
+        units.peek().is_some()
+            && units.all(|unit| !unit.exprs().any(|(_, it)| it.name().is_some_and(|name| name.contains("Annotation"))))
+    }
+
     pub(super) fn route_with_sa_token(&mut self, callee: TermId, args: &[Arg], site: Site) -> Flow {
         let Some(visit) = &self.visit else { return Ok(Value::unknown()) };
         visit.goes_by(Specificity::Route);
@@ -23,6 +31,8 @@ impl Machine<'_> {
                 _ if request.is_blind => Certainty::Perhaps,
                 (Some(method), _) => Certainty::of(method == request.method),
                 (_, Value::Bool(holds)) => Certainty::of(*holds),
+                // A list of the paths of all handlers is made to leave out static files.
+                _ if test.is_opaque() && name == "match" && self.has_listed_all_handlers() => Certainty::Always,
                 _ => covers(&self.spelled(*test), &request.path),
             };
             let fits = match (&tests[..], args.len()) {

@@ -54,6 +54,7 @@ pub struct Visit {
     says_unauthenticated: bool,
     /// It named a status that stands for another fault, such as 404 or 429.
     says_otherwise: bool,
+    pub says_bad_input: bool,
     /// A library's guard refused, which needs no second trial.
     pub is_certain: bool,
     /// How often something was looked up by a credential that is absent.
@@ -66,6 +67,8 @@ pub struct Visit {
     pub has_answered: bool,
     /// The decision went to code that could not be followed, and that is named like a guard or not at all.
     pub is_lost: bool,
+    /// It handed the request to such code, but kept the decision.
+    pub has_asked_unseen: bool,
     pub specificity: Cell<Specificity>,
 }
 
@@ -132,6 +135,7 @@ impl Visit {
         ]);
         self.says_unauthorised |=
             self.says_unauthenticated || has(&["403", "forbidden", "permissiondenied", "accessdenied"]);
+        self.says_bad_input |= has(&["400", "409", "422", "badrequest"]);
         self.says_otherwise |=
             has(&["404", "405", "413", "429", "503", "notfound", "toomany", "ratelimit", "unavailable"]);
     }

@@ -64,9 +64,11 @@ pub fn is_token(name: &str) -> bool {
 pub fn sounds_like_login(name: &str) -> bool {
     let mut words = words(name);
     let is_check = has_word(&words, "require requires required ensure check verify current only need");
-    words.retain(|word| is_check || !listed(word, "user userid username uid subject secret"));
-    let is_plain =
-        has_word(&words, "validate validation validator validators schema initialize session parser log logger dto");
+    words.retain(|word| is_check && word == "user" || !listed(word, "user userid username uid subject secret"));
+    let is_plain = has_word(
+        &words,
+        "validate validation validator validators schema initialize session parser log logger dto header headers duplicate unique exists",
+    );
     (is_credential(&words.join(" ")) || has_word(&words, GUARDS) && !is_incidental(name))
         && (!is_plain || has_word(&words, "jwt token auth"))
 }

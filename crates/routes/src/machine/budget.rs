@@ -35,6 +35,10 @@ impl Machine<'_> {
         if is_over || self.project.cancel.is_cancelled() { Err(Exit::Spent) } else { Ok(()) }
     }
 
+    pub fn trial_steps(&self) -> u64 {
+        self.budget.spent[1]
+    }
+
     pub(super) fn count_call(&mut self, callee: TermId) {
         if self.visit.is_none() && self.is_from(callee, self.packages) {
             (self.budget.idle, self.budget.framework_calls) = (0, self.budget.framework_calls + 1);

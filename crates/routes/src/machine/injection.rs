@@ -210,6 +210,20 @@ impl Machine<'_> {
             (None, Value::Object(object)) if !definition.is(Flags::STATIC) => {
                 let key = format!("{}.{}", self[object].properties?, definition.name);
                 if let Value::Class(class) = self.constant(field.file.site(ty)) {
+                    if let Some(Value::Object(initial)) =
+                        definition.value.map(|value| self.constant(field.file.site(value)))
+                    {
+                        // Its properties beat what its constructor was given.
+                        self[initial].properties = Some(key.as_str().into());
+                        for own in self.project.fields_of(self[class].sym) {
+                            let name = self.program[own].name;
+                            self.configured(own, Value::Object(initial))
+                                .filter(|_| self.property(&format!("{key}.{name}")).is_some())
+                                .into_iter()
+                                .for_each(|value| self.set_field(Value::Object(initial), name, value));
+                        }
+                        return Some(Value::Object(initial));
+                    }
                     let nested = Object {
                         class: Some(class),
                         is_open: true,

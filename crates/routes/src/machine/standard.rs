@@ -16,7 +16,7 @@ const IDENTITIES: &str = "Object.freeze Object.seal Promise.resolve Promise.all 
 const LIST_MAKERS: &str = "Arrays.asList Arrays.stream List.of Set.of Stream.of List.copyOf Collections.singletonList Collections.emptyList \
     Lists.newArrayList Sets.newHashSet ImmutableList.of ImmutableSet.of CollUtil.newArrayList ArrayUtils.addAll Array.from .list .tuple .set \
     .frozenset .sorted .reversed .Set .ArrayList .LinkedList .HashSet .LinkedHashSet .CopyOnWriteArrayList itertools.chain";
-const MAP_MAKERS: &str = ".dict .Map .HashMap .LinkedHashMap .TreeMap .ConcurrentHashMap Maps.newHashMap Maps.newLinkedHashMap collections.OrderedDict";
+const MAP_MAKERS: &str = ".dict .Map .HashMap .LinkedHashMap .TreeMap .ConcurrentHashMap Maps.newHashMap Maps.newLinkedHashMap Maps.newLinkedHashMapWithExpectedSize collections.OrderedDict";
 pub(super) fn is_python_builtin(name: &str) -> bool {
     listed(name, PYTHON_BUILTINS)
 }
@@ -95,6 +95,11 @@ impl Machine<'_> {
             }
             "slices.Contains" | "lo.Contains" | "ArrayUtils.contains" => truth(self.contains(first, second, site)?),
             ".isinstance" => truth(self.is_instance(first, second)),
+            _ if name == "getBean"
+                && let Some(class) = values.iter().find_map(|it| it.class()) =>
+            {
+                self.bean(class)
+            }
             ".callable" => truth(first.is_function().then_some(true)),
             ".getattr" | ".hasattr" => {
                 let found = match self.key(second) {

@@ -159,3 +159,35 @@ class Wall implements HandlerInterceptor {
         "GET /in open; GET /ping open; GET /me login; GET /inner login",
     );
 }
+
+#[test]
+fn a_module_that_nothing_deploys_lists_only_its_own_routes() {
+    let module = |name: &str, needs: &str, code: &str| {
+        format!(
+            "\n--- {name}/pom.xml\n<artifactId>{name}</artifactId><artifactId>{needs}</artifactId>\n--- {name}/src/main/java/shop/{name}.java\npackage shop;\n{code}"
+        )
+    };
+    let controller =
+        |name: &str| format!("@RestController class {name} {{ @GetMapping(\"/{name}\") void get() {{}} }}");
+    let config = r#"@AllArgsConstructor @Data class Api { String prefix; }
+@Component @ConfigurationProperties("web") @Data class Web { Api admin = new Api("/admin"); }
+@Configuration class Config {
+  @Bean WebMvcRegistrations registrations(Web web) {
+    return new WebMvcRegistrations() {
+      public RequestMappingHandlerMapping getRequestMappingHandlerMapping() {
+        RequestMappingHandlerMapping mapping = new RequestMappingHandlerMapping();
+        Map<String, Predicate<Class<?>>> prefixes = new LinkedHashMap<>();
+        prefixes.put(web.getAdmin().getPrefix(), type -> type.isAnnotationPresent(RestController.class));
+        mapping.setPathPrefixes(prefixes);
+        return mapping;
+      }
+    };
+  }
+}"#;
+    let modules = [
+        module("base", "none", &format!("{config}{}", controller("A"))),
+        module("spare", "base", &controller("B")),
+        module("server", "base", "@SpringBootApplication class Main {}"),
+    ];
+    check(&modules.concat(), "GET /admin/A open; GET /admin/B unknown");
+}

@@ -28,6 +28,8 @@ pub struct Application<'p> {
     /// Those that can have an instance.
     pub classes: Vec<Sym>,
     pub starter: Option<Sym>,
+    /// Nothing was seen to deploy it, so the modules that it needs lend their configuration and not their routes.
+    is_module_alone: bool,
     /// The packages that are scanned for components. Empty for all.
     packages: Vec<String>,
     /// Another module, which stands in front of this one.
@@ -60,7 +62,16 @@ pub fn find<'p>(project: &'p Project<'p>) -> Vec<Application<'p>> {
             .map(|(path, _)| folder_of(path))
             .filter(|folder| *folder != module && !folder.is_empty())
             .map(String::from);
-        Application { app, modules, classes, starter: None, packages: Vec::new(), gateway, doubt: None }
+        Application {
+            app,
+            modules,
+            classes,
+            starter: None,
+            is_module_alone: false,
+            packages: Vec::new(),
+            gateway,
+            doubt: None,
+        }
     };
     let starters: Vec<_> = classes
         .iter()
@@ -92,11 +103,15 @@ pub fn find<'p>(project: &'p Project<'p>) -> Vec<Application<'p>> {
         } else {
             classes.iter().map(|(module, _)| *module).filter(|module| path.starts_with(module)).max().unwrap_or(own)
         };
-        if !applications.iter().any(|known| known.modules.contains(&module)) {
+        if !applications.iter().any(|known| known.serves(module)) {
             let app = App { home: module.into(), file: path.into(), line: 1, ..App::default() };
-            let doubt = (!is_deployed && !starters.is_empty())
-                .then(|| "no application was seen to use its module, so the guards there are not known".into());
-            applications.push(Application { doubt, ..around(module, app) });
+            let mut application = around(module, app);
+            if !is_deployed {
+                application.is_module_alone = true;
+                application.doubt = (!starters.is_empty())
+                    .then(|| "no application was seen to use its module, so the guards there are not known".into());
+            }
+            applications.push(application);
         }
     }
     applications
@@ -131,6 +146,11 @@ fn scanned(project: &Project, starter: Sym, site: Site) -> Vec<String> {
 }
 
 impl<'p> Application<'p> {
+    /// Whether the routes of a module are this application's.
+    pub fn serves(&self, module: &str) -> bool {
+        self.modules.iter().take(if self.is_module_alone { 1 } else { usize::MAX }).any(|own| *own == module)
+    }
+
     fn scans(&self, project: &Project, class: Sym) -> bool {
         let own = project.program.unit(class.file).package.unwrap_or_default();
         self.packages.is_empty() || self.packages.iter().any(|package| own.starts_with(package.as_str()))
@@ -279,6 +299,11 @@ pub fn run(machine: &mut Machine, bean: Value, method: Sym) -> (Vec<Value>, Valu
         Ok(result)
     });
     (given, result, calls.into_iter().filter_map(Value::term).collect())
+}
+
+/// Whether a method makes a bean, and takes or returns one of these types.
+pub fn is_bean_with(project: &Project, method: Sym, types: &str) -> bool {
+    project.program.unit(method.file).annotation(method.def, "Bean").is_some() && has_type(project, method, types)
 }
 
 /// Whether a method takes a parameter of one of these types, or returns one.

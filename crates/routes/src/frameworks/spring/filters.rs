@@ -3,7 +3,7 @@
 use throughline_program::{Site, Sym};
 
 use super::annotations::find;
-use super::applications::{Application, has_type, run};
+use super::applications::{Application, is_bean_with, run};
 use super::descriptors;
 use super::mappings::Route;
 use super::rules::chained_on;
@@ -93,7 +93,7 @@ impl Check {
             });
         }
         if instance.is_opaque() {
-            return machine.call_unseen(machine.label(instance), &[incoming.into()], self.site).map(|_| true);
+            return machine.call_unseen(machine.label(instance), &[Value::Next.into()], self.site).map(|_| true);
         }
         if self.is_interceptor {
             return Ok(call(machine, "preHandle", handler)?.is_none_or(|answer| machine.decide(answer) == Some(true)));
@@ -117,11 +117,11 @@ pub fn read(machine: &mut Machine, application: &Application, in_chain: &[(Value
 
 fn read_filters(machine: &mut Machine, application: &Application, checks: &mut Vec<Check>) {
     let (project, program) = (machine.project, machine.program);
-    for (bean, method, applies) in application
-        .bean_methods(machine, |project, method| has_type(project, method, "FilterRegistrationBean SaServletFilter"))
-    {
+    for (bean, method, applies) in application.bean_methods(machine, |project, method| {
+        is_bean_with(project, method, "FilterRegistrationBean SaServletFilter")
+    }) {
         let Some(site) = project.site_in(method) else { continue };
-        if has_type(project, method, "FilterRegistrationBean") {
+        if is_bean_with(project, method, "FilterRegistrationBean") {
             let (filter, patterns) = registration(machine, bean, method);
             checks.push(Check::filter(filter, &patterns, site, applies));
             continue;

@@ -6,7 +6,7 @@ use throughline_program::{Site, Sym};
 use throughline_syntax::{DefKind, Name};
 
 use super::annotations::{Annotation, annotations, find};
-use super::applications::{Application, run};
+use super::applications::{Application, is_bean_with, run};
 use crate::endpoint::{Endpoint, Framework, Handler};
 use crate::guards::Request;
 use crate::machine::{Arguments, Certainty, Machine, Value, hole};
@@ -163,7 +163,7 @@ fn operation_of<'p>(project: &Project<'p>, application: &Application, method: Sy
     })
 }
 
-/// Each `addPathPrefix(prefix, predicate)`.
+/// Each configured prefix, with the predicate that picks its controllers.
 fn path_prefixes(machine: &mut Machine, application: &Application) -> Vec<(String, Value, Site)> {
     let mut found = Vec::new();
     for (bean, method, _) in application.bean_methods(machine, |project, method| {
@@ -177,6 +177,21 @@ fn path_prefixes(machine: &mut Machine, application: &Application) -> Vec<(Strin
             found.extend(call.args.at(0).zip(call.args.at(1)).map(|(prefix, test)| {
                 (from_braces(&machine.with_properties(&machine.shown(prefix))), test, call.site)
             }));
+        }
+    }
+    for (bean, method, _) in
+        application.bean_methods(machine, |project, method| is_bean_with(project, method, "WebMvcRegistrations"))
+    {
+        let (registrations, Some(site)) = (run(machine, bean, method).1, machine.project.site_in(method)) else {
+            continue;
+        };
+        let calls = machine.calls_made_by(site.file, |machine| {
+            machine.call_member(registrations, "getRequestMappingHandlerMapping".into(), Vec::new(), site)
+        });
+        for table in calls.into_iter().filter_map(|term| machine.call_named(term, "setPathPrefixes")?.args.at(0)) {
+            let entries =
+                if table.is_opaque() { vec![(hole("prefix").as_str().into(), table)] } else { machine.fields(table) };
+            found.extend(entries.into_iter().map(|(prefix, test)| (prefix.to_string(), test, site)));
         }
     }
     found

@@ -12,7 +12,7 @@ mod security;
 mod servlets;
 mod shiro;
 
-use crate::endpoint::Endpoint;
+use crate::endpoint::{Effect, Endpoint};
 use crate::guards::Request;
 use crate::machine::Machine;
 use crate::project::Project;
@@ -25,6 +25,12 @@ pub fn read<'p>(project: &'p Project<'p>) -> Vec<Endpoint> {
         machine.relevant.extend(application.classes.iter().map(|class| class.file));
         let mut routes = mappings::read(machine, &application);
         routes.extend(servlets::read(machine, &application));
+        routes.retain(|route| {
+            route
+                .classes
+                .first()
+                .is_none_or(|class| application.serves(project.program.java_module(&project.program[class.file].path)))
+        });
         if routes.is_empty() {
             continue;
         }
@@ -56,6 +62,9 @@ pub fn read<'p>(project: &'p Project<'p>) -> Vec<Endpoint> {
             let mut guards = Vec::from_iter(servlets::constraint_on(&constraints, &route.endpoint));
             guards.extend(security.guard(machine, &route));
             guards.extend(shiro.as_ref().and_then(|rules| rules::decide(machine, rules, &route)));
+            if guards.iter().any(|guard| guard.effect == Effect::Refuses) {
+                machine.note_guarded(&request);
+            }
             guards.extend(checks.iter().filter_map(|check| check.guard(machine, &route, &request)));
             guards.extend(methods.guards(machine, &application, &route, &request, &checks));
             (route.endpoint.guards, route.endpoint.doubt) = (guards, doubt.clone().or(application.doubt.clone()));

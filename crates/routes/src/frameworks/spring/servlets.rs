@@ -4,7 +4,7 @@ use throughline_core::files::file_name;
 use throughline_program::Sym;
 
 use super::annotations::find;
-use super::applications::{Application, has_type, run};
+use super::applications::{Application, is_bean_with, run};
 use super::descriptors::{self, Element};
 use super::mappings::Route;
 use super::rules::chained_on;
@@ -73,7 +73,7 @@ pub fn read(machine: &mut Machine, application: &Application) -> Vec<Route> {
         mapped.extend(find(project, &[class], "WebServlet").map(|it| (class, it.texts(machine, "value urlPatterns"))));
     }
     for (bean, method, _) in
-        application.bean_methods(machine, |project, method| has_type(project, method, "ServletRegistrationBean"))
+        application.bean_methods(machine, |project, method| is_bean_with(project, method, "ServletRegistrationBean"))
     {
         let (servlet, patterns) = registration(machine, bean, method);
         mapped.extend(machine.class_of(servlet).map(|class| (machine[class].sym, patterns)));

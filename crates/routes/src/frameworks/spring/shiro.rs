@@ -3,13 +3,15 @@
 use throughline_core::text::listed;
 use throughline_program::Site;
 
-use super::applications::{Application, has_type, run};
+use super::applications::{Application, is_bean_with, run};
 use super::descriptors;
 use super::rules::{Rule, collected_annotations, matcher};
 use crate::endpoint::{Effect, Guard};
 use crate::guards::Request;
 use crate::guards::vocabulary::sounds_like_login;
 use crate::machine::{Arguments, Certainty, HOLE, Machine, Value};
+
+use crate::project::Project;
 
 const REFUSING: &str = "authc authcBasic authcBearer user roles perms rest";
 /// The classes of those filters, which the project's own may extend.
@@ -27,14 +29,8 @@ struct Definition {
 /// None where Shiro is not used.
 pub fn read(machine: &mut Machine, application: &Application) -> Option<Vec<Rule>> {
     let (mut definitions, mut filters, mut login, mut is_ordered) = (Vec::new(), Vec::new(), None, true);
-    let is_wanted = |project: &crate::project::Project, method: throughline_program::Sym| {
-        project.program.unit(method.file).annotation(method.def, "Bean").is_some()
-            && has_type(
-                project,
-                method,
-                "ShiroFilterFactoryBean ShiroFilterChainDefinition CustomShiroFilterFactoryBean",
-            )
-    };
+    let is_wanted =
+        |project: &Project, method| is_bean_with(project, method, "ShiroFilterFactoryBean ShiroFilterChainDefinition");
     for (bean, method, applies) in application.bean_methods(machine, is_wanted) {
         for (term, call) in run(machine, bean, method)
             .2
