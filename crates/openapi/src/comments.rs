@@ -3,13 +3,12 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use throughline_core::files::{file_name, folder_of};
+use throughline_core::files::{file_name, is_test_file};
 use throughline_core::text::among;
 
 use crate::operations::METHODS;
 
 const EXTENSIONS: &str = "js jsx mjs cjs ts tsx mts cts";
-const TEST_FOLDERS: &str = "test tests __tests__ __mocks__ __fixtures__ fixtures e2e cypress";
 /// The parts of a name such as `orders.test.js` that mark a test, or a compiler's copy.
 const PASSED_OVER: &str = "test spec e2e e2e-spec cy min d";
 
@@ -18,13 +17,7 @@ pub(crate) fn may_hold_comments(path: &str) -> bool {
     let mut suffixes = file_name(path).split('.').skip(1).collect::<Vec<_>>();
     suffixes.pop().is_some_and(|extension| among(extension, EXTENSIONS))
         && !suffixes.iter().any(|suffix| among(suffix, PASSED_OVER))
-        && !is_in_tests(path)
-}
-
-pub(crate) fn is_in_tests(path: &str) -> bool {
-    // Below these, a folder's name is part of a URL.
-    let mut folders = folder_of(path).split('/');
-    !path.contains("pages/api/") && !path.contains("app/api/") && folders.any(|folder| among(folder, TEST_FOLDERS))
+        && !is_test_file(path)
 }
 
 /// The YAML after each tag. Empty lines lead it, so that its lines have the numbers that they have in the script.

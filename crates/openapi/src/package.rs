@@ -62,7 +62,7 @@ pub(crate) fn folder_around<'p>(root: &Root, path: &'p str) -> Option<&'p str> {
         std::iter::successors(Some(folder_of(path)), |folder| (!folder.is_empty()).then(|| folder_of(folder)));
     let folder = above.find(|folder| root.status(&join(folder, MANIFEST)).is_some()).unwrap_or_default();
     let is_built = below(path, folder)?.split_once('/').is_some_and(|(first, _)| among(first, BUILT_FOLDERS));
-    (!is_built && !comments::is_in_tests(path)).then_some(folder)
+    (!is_built && !throughline_core::files::is_test_file(path)).then_some(folder)
 }
 
 /// The scripts of each package, by its folder.

@@ -35,6 +35,7 @@ pub enum Gap {
     LibraryRoutes,
     NeverRegistered,
     Sockets,
+    PrefixHandlers,
     BadDescriptor,
     SyntaxErrors,
 }
@@ -160,6 +161,9 @@ impl<'p> Project<'p> {
                 Gap::BadDescriptor => ("bad_config", "not valid XML, so what it maps and guards is not known"),
                 Gap::SyntaxErrors => {
                     ("syntax_error", "could not be parsed in full, so routes or guards may be missing")
+                }
+                Gap::PrefixHandlers => {
+                    ("library_routes", "handlers that answer everything under a path are not listed")
                 }
                 Gap::Sockets => ("websockets", "WebSocket endpoints are not listed"),
             };

@@ -8,7 +8,7 @@ use throughline_core::text::{among, decode};
 use throughline_core::{Cancel, settings};
 
 const LARGEST: u64 = 1 << 20;
-const NAMES: &str = "web.xml pom.xml build.gradle build.gradle.kts spring.factories shiro.ini \
+const NAMES: &str = ".env web.xml pom.xml build.gradle build.gradle.kts spring.factories shiro.ini \
     org.springframework.boot.autoconfigure.AutoConfiguration.imports";
 const CLOSED_FOLDERS: &str = "node_modules site-packages target vendor";
 
@@ -50,6 +50,14 @@ impl Resources {
 
     pub fn all(&self) -> impl DoubleEndedIterator<Item = (&str, &str)> {
         self.texts.iter().map(|(path, text)| (path.as_str(), text.as_str()))
+    }
+
+    /// What the `.env` nearest to `path` gives a variable.
+    pub fn variable(&self, path: &str, name: &str) -> Option<String> {
+        let around = self.all().filter(|(file, _)| file_name(file) == ".env" && path.starts_with(folder_of(file)));
+        let (file, text) = around.max_by_key(|(file, _)| file.len())?;
+        let key = settings::normal_key(name);
+        settings::read(file, text).ok()?.concat().into_iter().rfind(|entry| entry.key == key).map(|entry| entry.value)
     }
 
     /// The value that the settings files of the code at `path` agree on, for a key that ends in `key`.

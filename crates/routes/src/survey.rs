@@ -62,8 +62,9 @@ fn survey<'p>(project: &'p Project<'p>) -> Routes {
     }
     let unsupported = unsupported::note(project);
     let mut notes: Vec<_> = unsupported.into_iter().chain(project.notes()).collect();
-    let is_partial =
-        notes.iter().any(|note| ["unsupported_framework", "unknown_mount", "setup_unfinished"].contains(&note.code));
+    let is_partial = notes.iter().any(|note| {
+        ["unsupported_framework", "unknown_mount", "library_routes", "setup_unfinished"].contains(&note.code)
+    });
     if endpoints.iter().any(|endpoint| endpoint.path.contains(HOLE)) {
         notes.push(Note::new("path_unknown", "{?name} marks a part of a path that could not be computed"));
     }

@@ -19,6 +19,10 @@ enum Sign {
 const FRAMEWORKS: &[(&str, Sign)] = &[
     ("JAX-RS", Sign::Import(Family::Java, "javax.ws.rs.Path jakarta.ws.rs.Path")),
     ("Spring's functional routes", Sign::Name(".java", "RouterFunctions")),
+    (
+        "a Spring handler mapping of the project's own, which may change paths",
+        Sign::Name(".java", "getMappingForMethod registerHandlerMethod"),
+    ),
     ("Spring Data REST", Sign::Name(".java", "RepositoryRestResource")),
     ("Struts", Sign::Import(Family::Java, "org.apache.struts2 org.apache.struts com.opensymphony.xwork2")),
     ("Micronaut", Sign::Import(Family::Java, "io.micronaut.http.annotation")),
@@ -61,6 +65,7 @@ const FRAMEWORKS: &[(&str, Sign)] = &[
     ("Flask-Admin", Sign::Import(Family::Python, "flask_admin")),
     ("Flask-AppBuilder", Sign::Import(Family::Python, "flask_appbuilder")),
     ("Flask-Classful", Sign::Import(Family::Python, "flask_classful")),
+    ("fastapi-versioning, which changes paths", Sign::Import(Family::Python, "fastapi_versioning")),
     ("Connexion", Sign::Import(Family::Python, "connexion")),
     ("Echo", Sign::Import(Family::Go, "github.com/labstack/echo")),
     ("Fiber", Sign::Import(Family::Go, "github.com/gofiber/fiber")),

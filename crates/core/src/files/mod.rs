@@ -67,9 +67,8 @@ pub fn is_test_file(path: &str) -> bool {
     let folders = ends.iter().filter_map(|end| path.find(end)).min().map_or(folder_of(path), |at| &path[..at]);
     let folders =
         if name.ends_with(".java") { folders.split_once("/com/").map_or(folders, |(above, _)| above) } else { folders };
-    folders
-        .split('/')
-        .any(|folder| crate::text::among(folder, "test tests __tests__ __mocks__ e2e testdata fixtures cypress"))
-        || [".test.", ".spec.", "-spec.", "_test.go", "_test.py"].iter().any(|mark| name.contains(mark))
+    folders.split('/').any(|folder| {
+        crate::text::among(folder, "test tests __tests__ __mocks__ __fixtures__ e2e testdata fixtures cypress")
+    }) || [".test.", ".spec.", "-spec.", "_test.go", "_test.py"].iter().any(|mark| name.contains(mark))
         || name.ends_with(".py") && (name.starts_with("test_") || ["tests", "conftest"].contains(&stem))
 }

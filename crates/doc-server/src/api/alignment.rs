@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use throughline_core::files::below;
+
 use super::{Endpoint, SourceKind};
-use crate::route::{distance, segments};
+use crate::route::{self, distance};
 
 /// A document states its base URL once, and seldom with more segments than this.
 const LONGEST_PREFIX: usize = 3;
@@ -24,6 +26,11 @@ pub struct Alignment {
 /// Known endpoints by the last segment of their paths.
 #[derive(Default)]
 pub struct Index(HashMap<String, Vec<(usize, Vec<String>)>>);
+
+/// A star is a parameter with no name.
+pub fn segments(path: &str) -> Vec<String> {
+    route::segments(&path.replace("/*", "/{}"))
+}
 
 pub fn have_same_method(a: &Endpoint, b: &Endpoint) -> bool {
     a.answers(&b.method) || b.answers(&a.method)
@@ -65,26 +72,41 @@ impl Index {
     }
 
     pub fn align(&self, known: &[Endpoint], document: &[Endpoint]) -> Alignment {
-        // Each endpoint votes for the applications and shifts under which it would be found.
-        let mut votes: BTreeMap<(Shift, Option<&String>), usize> = BTreeMap::new();
+        // A document that lies in an application's folder is about that application.
+        let home =
+            |at: usize| known[at].route.as_ref().map(|route| route.app.home.as_str()).filter(|home| !home.is_empty());
+        let is_around = |at: usize| home(at).is_some_and(|home| below(&document[0].document, home).is_some());
+        let has_home = (0..known.len()).any(is_around);
+        let is_candidate = |at: &usize| !has_home || is_around(*at) || known[*at].route.is_none();
+        // Each endpoint votes for the ways under which it would be found: with its base path or not, shifted, in an application.
+        let mut votes: BTreeMap<(bool, Shift, Option<&String>), usize> = BTreeMap::new();
         for claim in document {
             let mut own = Vec::new();
-            for path in claim.own_paths().map(|path| segments(&path)) {
-                let alike = self.ending_as(&path).iter().filter(|(at, _)| have_same_method(&known[*at], claim));
-                own.extend(
-                    alike.filter_map(|(at, other)| Some((Shift::between(&path, other)?, known[*at].app.as_ref()))),
-                );
+            for (with_base, path) in claim.own_paths().map(|path| segments(&path)).enumerate() {
+                let alike = self
+                    .ending_as(&path)
+                    .iter()
+                    .filter(|(at, _)| is_candidate(at) && have_same_method(&known[*at], claim));
+                own.extend(alike.filter_map(|(at, other)| {
+                    Some((with_base == 1, Shift::between(&path, other)?, known[*at].app.as_ref()))
+                }));
             }
             own.sort();
             own.dedup();
             own.into_iter().for_each(|key| *votes.entry(key).or_default() += 1);
         }
-        // One endpoint that fits under a prefix is a coincidence.
-        votes.retain(|(shift, _), count| *shift == Shift::default() || *count >= 2 && *count * 2 >= document.len());
-        let (shift, app) =
-            votes.into_iter().rev().max_by_key(|(_, count)| *count).map(|(key, _)| key).unwrap_or_default();
+        // One endpoint that fits under a prefix is a coincidence, and a base path that fits is no guess.
+        votes.retain(|(_, shift, _), count| *shift == Shift::default() || *count >= 2 && *count * 2 >= document.len());
+        let is_stated = |(with_base, shift, _): &(bool, Shift, _)| *with_base && *shift == Shift::default();
+        let (with_base, shift, app) = votes
+            .into_iter()
+            .rev()
+            .max_by_key(|(key, count)| (is_stated(key), *count))
+            .map(|(key, _)| key)
+            .unwrap_or_default();
         let matches = document.iter().map(|claim| {
-            let mut found = self.find(known, claim, &shift);
+            let mut found = self.find(known, claim, with_base, &shift);
+            found.retain(is_candidate);
             if found.iter().any(|at| known[*at].app.as_ref() == app) {
                 found.retain(|at| known[*at].app.as_ref() == app);
             }
@@ -93,8 +115,12 @@ impl Index {
         Alignment { matches: matches.collect(), shift }
     }
 
-    fn find(&self, known: &[Endpoint], claim: &Endpoint, shift: &Shift) -> Vec<usize> {
-        let written: Vec<_> = claim.own_paths().map(|path| segments(&path)).collect();
+    fn find(&self, known: &[Endpoint], claim: &Endpoint, with_base: bool, shift: &Shift) -> Vec<usize> {
+        let written: Vec<_> = claim
+            .own_paths()
+            .skip(usize::from(with_base && claim.base_path.is_some()))
+            .map(|path| segments(&path))
+            .collect();
         let paths: Vec<_> =
             written.iter().rev().flat_map(|path| [shift.apply(path), Some(path.clone())]).flatten().collect();
         let fits = |at: &usize| have_same_method(&known[*at], claim);

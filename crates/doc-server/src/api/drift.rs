@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use schemars::JsonSchema;
 use serde::Serialize;
 use throughline_core::Note;
+use throughline_core::text::listed;
 use throughline_core::wording::count;
 use throughline_openapi::Auth;
 
-use super::alignment::{Index, Shift, have_same_method};
+use super::alignment::{Index, Shift, have_same_method, segments};
 use super::{Endpoint, Survey};
-use crate::route::segments;
 
 #[derive(Clone, Hash, Serialize, JsonSchema)]
 pub struct Drift {
@@ -43,6 +43,9 @@ pub struct Comparison {
     pub matched: usize,
     pub notes: Vec<Note>,
 }
+
+/// The first segments of what frameworks serve by themselves.
+const GENERATED: &str = "docs redoc openapi.json swagger-ui.html swagger-ui api-docs actuator";
 
 fn drift(kind: Kind, endpoint: &Endpoint, message: String) -> Drift {
     let Endpoint { method, path, app, file, line, .. } = endpoint.clone();
@@ -89,7 +92,10 @@ pub fn compare(survey: &Survey) -> Comparison {
         let (mut found, offset) = (Vec::new(), offset(document, &alignment.matches, served));
         for (claim, matches) in document.iter().zip(&alignment.matches) {
             found.extend(matches.iter().filter_map(|at| Some((None, auth_mismatch(claim, &served[*at])?))));
-            if !matches.is_empty() || claim.is_example {
+            if !matches.is_empty()
+                || claim.is_example
+                || segments(&claim.path).first().is_some_and(|first| listed(first, GENERATED))
+            {
                 continue;
             }
             let claim = &as_served(claim, &offset);
@@ -148,7 +154,10 @@ pub fn compare(survey: &Survey) -> Comparison {
         &Vec::from_iter(undescribed),
     ));
     for (_, endpoint) in served.iter().enumerate().filter(|(at, it)| {
-        !accounted.contains(at) && described.contains(&it.app) && !["HEAD", "OPTIONS"].contains(&it.method.as_str())
+        !accounted.contains(at)
+            && described.contains(&it.app)
+            && !listed(&it.method, "HEAD OPTIONS")
+            && !it.path.ends_with('*')
     }) {
         result.drifts.push(drift(
             Kind::Undocumented,

@@ -87,7 +87,11 @@ pub fn read<'p>(project: &'p Project<'p>) -> Vec<Endpoint> {
     let mut endpoints = Vec::new();
     for (router, site) in routers {
         if is_application(reader.machine, router) {
-            let context = Context { app: App::created_at(project.program, site), ..Context::default() };
+            let context = Context {
+                app: App::created_at(project.program, site),
+                prefix: super::outer_prefix(reader.machine, router, "DispatcherMiddleware"),
+                ..Context::default()
+            };
             reader.walk(router, Some(current), context, None);
         } else if !reader.reached.contains(&router) {
             // A blueprint's own prefix is seldom replaced.

@@ -42,7 +42,11 @@ pub fn read<'p>(project: &'p Project<'p>) -> Vec<Endpoint> {
         let group = |app, prefix, doubt| Group { app, prefix, middleware: Vec::new(), doubt };
         if is_engine(&machine, term) {
             group_of.insert(term, groups.len());
-            groups.push(group(App::created_at(project.program, call.site), String::new(), None));
+            groups.push(group(
+                App::created_at(project.program, call.site),
+                super::outer_prefix(&machine, term, "StripPrefix"),
+                None,
+            ));
             continue;
         }
         let Some(mut receiver) = machine.receiver(term) else { continue };

@@ -10,7 +10,7 @@ mod python_views;
 mod spring;
 
 use crate::endpoint::Endpoint;
-use crate::machine::{ESCAPED, Machine, TermId, hole};
+use crate::machine::{Arguments, ESCAPED, Machine, TermId, Value, hole};
 use crate::project::Project;
 
 type Reader = for<'p> fn(&'p Project<'p>) -> Vec<Endpoint>;
@@ -27,6 +27,19 @@ const NOT_MOUNTED: &str = "where its router is mounted was not found, nor so wha
 /// The prefix of a router that was not seen to be mounted. With no application in sight, none is assumed.
 fn unknown_prefix(has_application: bool) -> String {
     if has_application { format!("/{}", hole("mount")) } else { String::new() }
+}
+
+/// The path that a call of `wrapper`, such as Go's `http.StripPrefix("/api", engine)`, serves an application under.
+fn outer_prefix(machine: &Machine, application: TermId, wrapper: &str) -> String {
+    let is_it = |value: Value| machine.library_part(value) == Some(application);
+    let mut calls = machine.calls().into_iter().filter(|(term, _)| machine.is_named(*term, wrapper));
+    let found = calls.find_map(|(_, call)| match (call.args.at(0)?, call.args.at(1)?) {
+        (prefix, inner) if is_it(inner) => Some(machine.shown(prefix)),
+        (_, mounts) => {
+            machine.fields(mounts).into_iter().find(|(_, inner)| is_it(*inner)).map(|(prefix, _)| prefix.to_string())
+        }
+    });
+    found.unwrap_or_default()
 }
 
 /// Why a router may have guards that were not seen: it was handed to code that could not be followed.

@@ -202,6 +202,10 @@ impl Machine<'_> {
                 return Ok(Stance::Admits);
             }
         }
+        // Its first parameter is `optional`.
+        if is_any(self, "jwt_required") && args.positional().any(|arg| arg.value == Value::Bool(true)) {
+            return Ok(Stance::Admits);
+        }
         if is_any(self, READ_ONLY) {
             let method = self.requested(|request| request.method.clone());
             return Ok(of_truth((method != ANY).then(|| !listed(&method, "GET HEAD OPTIONS"))));

@@ -3,23 +3,22 @@
 
 mod anonymous;
 mod libraries;
+mod outside;
 mod sa_token;
+mod trial;
 mod visit;
 pub mod vocabulary;
 
-use std::collections::VecDeque;
-
 use foldhash::{HashMap, HashSet};
-use throughline_program::{Site, Sym};
+use throughline_program::Site;
 
 pub use visit::{Request, Specificity, Visit};
 
-use crate::endpoint::{Effect, Endpoint, Guard};
-use crate::machine::{Arg, Certainty, Exit, Flow, Machine, Value};
-use vocabulary::{is_plumbing, is_role_like, sounds_like_login};
+use crate::endpoint::{Effect, Guard};
+use crate::machine::{Arg, Certainty, Flow, Machine, Value};
+use vocabulary::{is_role_like, sounds_like_login};
 
-const MOST_WAYS: usize = 96;
-const STEPS_EACH_WAY: u64 = 10_000;
+use trial::Tally;
 
 const STEPS_BEHIND_ANOTHER: u64 = 300_000;
 
@@ -39,23 +38,6 @@ pub struct Verdicts {
     /// What each guard has cost.
     steps: HashMap<Value, u64>,
     guarded: Option<(String, String)>,
-}
-
-#[derive(Default)]
-struct Tally {
-    admitted: bool,
-    /// Ways that refused for want of a login, and ways that refused for what may be another reason.
-    refused: bool,
-    refused_otherwise: bool,
-    /// Not even a status shows that the other reason was a bad input.
-    refused_unexplained: bool,
-    saw_credential: bool,
-    says_unauthorised: bool,
-    is_certain: bool,
-    is_lost: bool,
-    is_cut_short: bool,
-    has_asked_unseen: bool,
-    specificity: Specificity,
 }
 
 impl Machine<'_> {
@@ -173,71 +155,6 @@ impl Machine<'_> {
         (effect, tally.specificity)
     }
 
-    fn tally(&mut self, guard: Value, request: &Request, attempt: Attempt) -> Tally {
-        let mut tally = Tally::default();
-        let run = |machine: &mut Machine, incoming| match machine.chosen(guard) {
-            Value::Null => Ok(true),
-            Value::Unknown(name) => {
-                machine.visit.iter_mut().for_each(|visit| visit.is_lost |= !is_plumbing(&name));
-                Ok(true)
-            }
-            guard => attempt(machine, guard, incoming),
-        };
-        let mut ways = 0;
-        let is_complete = self.explore(request, &run, &mut |outcome, visit| {
-            match outcome {
-                Ok(true) | Err(Exit::Passed) => tally.admitted = true,
-                Err(Exit::Spent) => tally.is_cut_short = true,
-                _ if visit.is_for_want_of_login() => tally.refused = true,
-                _ => {
-                    tally.refused_otherwise = true;
-                    tally.refused_unexplained |= !visit.says_bad_input;
-                }
-            }
-            tally.saw_credential |= visit.saw_credential;
-            tally.says_unauthorised |= visit.says_unauthorised;
-            tally.is_certain |= visit.is_certain;
-            tally.is_lost |= visit.is_lost;
-            tally.has_asked_unseen |= visit.has_asked_unseen;
-            tally.specificity = tally.specificity.max(visit.specificity.get());
-            ways += 1;
-            // Once a way in is known, more ways can only turn open into unknown.
-            !(tally.admitted && (tally.refused || request.has_credentials || ways > MOST_WAYS / 6 && !request.is_blind))
-        });
-        Tally { is_cut_short: tally.is_cut_short || !is_complete && !tally.admitted, ..tally }
-    }
-
-    /// Tries each way through `run`, those that part early first, while `goes_on`. True if it tried them all.
-    fn explore(
-        &mut self,
-        request: &Request,
-        run: &dyn Fn(&mut Machine, Value) -> Flow<bool>,
-        goes_on: &mut dyn FnMut(Flow<bool>, &Visit) -> bool,
-    ) -> bool {
-        let mut pending = VecDeque::from([Vec::new()]);
-        for _ in 0..MOST_WAYS {
-            let Some(choices) = pending.pop_front() else { break };
-            let (outcome, visit) = self.try_one_way(request, choices, run);
-            if !goes_on(outcome, &visit) {
-                return false;
-            }
-            pending.extend(visit.other_ways().take(MOST_WAYS));
-        }
-        pending.is_empty()
-    }
-
-    fn try_one_way(
-        &mut self,
-        request: &Request,
-        choices: Vec<bool>,
-        run: &dyn Fn(&mut Machine, Value) -> Flow<bool>,
-    ) -> (Flow<bool>, Visit) {
-        self.visit = Some(Visit::new(request.clone(), choices));
-        let incoming = Value::Term(self.root(anonymous::REQUEST));
-        let outcome = self.without_trace(|machine| machine.within(STEPS_EACH_WAY, |machine| run(machine, incoming)));
-        (outcome, self.visit.take().unwrap_or_else(|| Visit::new(request.clone(), Vec::new())))
-    }
-
     /// The guards among the wrappers and decorators of a handler, each tried on its own.
     pub fn wrapper_guards(&mut self, handler: Value, site: Site, request: &Request, attempt: Attempt) -> Vec<Guard> {
         let layers = self.layers(handler);
@@ -252,65 +169,6 @@ impl Machine<'_> {
             guards.extend(found);
         }
         guards
-    }
-
-    /// Whether `test` gives true for the request, on every way through it or on none.
-    pub fn holds(&mut self, request: &Request, test: &dyn Fn(&mut Machine, Value) -> Flow) -> Certainty {
-        let tally = self.tally(Value::Bool(true), request, &|machine, _, incoming| {
-            test(machine, incoming).map(|answer| machine.decide(answer) == Some(true))
-        });
-        let fails = tally.refused || tally.refused_otherwise;
-        if tally.is_lost || tally.is_cut_short || tally.admitted == fails {
-            Certainty::Perhaps
-        } else {
-            Certainty::of(tally.admitted)
-        }
-    }
-
-    /// A handler may turn every anonymous request away by itself. That is no guard, but nor is the route plainly open.
-    pub fn look_into_handler(
-        &mut self,
-        endpoint: &mut Endpoint,
-        handler: Value,
-        request: &Request,
-        run: &dyn Fn(&mut Machine, Value, Value) -> Flow,
-    ) {
-        if endpoint.auth() == throughline_openapi::Auth::None {
-            endpoint.guards.extend(self.check_in_handler(
-                handler,
-                &Request { is_for_handler: true, ..request.clone() },
-                run,
-            ));
-        }
-    }
-
-    fn check_in_handler(
-        &mut self,
-        handler: Value,
-        request: &Request,
-        run: &dyn Fn(&mut Machine, Value, Value) -> Flow,
-    ) -> Option<Guard> {
-        let inner = self
-            .layers(handler)
-            .into_iter()
-            .rfind(|it| matches!(it, Value::Bound(bound) if self[*bound].callee.is_function()));
-        let function = self.callable_inside(handler)?;
-        let (sym, callee): (Sym, _) =
-            (self[function].sym, inner.filter(|it| self.layers(*it).len() == 2).unwrap_or(Value::Function(function)));
-        let run = |machine: &mut Machine, incoming| {
-            machine.within(STEPS_EACH_WAY / 5, |machine| run(machine, callee, incoming)).map(|_| false)
-        };
-        let always_refuses = self.explore(request, &run, &mut |outcome, visit| {
-            !matches!(outcome, Err(Exit::Spent)) && visit.saw_credential && visit.says_unauthorised
-        });
-        let (file, line) = (self.program[sym.file].path.clone(), self.program[sym].line as usize);
-        always_refuses.then(|| Guard {
-            name: "the handler".into(),
-            file,
-            line,
-            roles: Vec::new(),
-            effect: Effect::Unsure("checks for a login itself".into()),
-        })
     }
 
     /// The roles and permissions that a guard was made with.

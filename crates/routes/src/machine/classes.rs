@@ -143,6 +143,20 @@ impl Machine<'_> {
         }
         self.run_constructor(object, &self.lineage(Value::Class(class)), args, site)?;
         self.give_library_part(object, Vec::new(), site);
+        // pydantic's settings read the environment.
+        for field in self
+            .project
+            .fields_of(sym)
+            .into_iter()
+            .filter(|_| self.library_bases(Value::Class(class)).iter().any(|it| self.is_named(*it, "BaseSettings")))
+            .collect::<Vec<_>>()
+        {
+            let name = self.program[field].name;
+            let is_list = matches!(self.class_variable(class, field.def), Some(Value::List(_)));
+            if let Some(value) = self.environment_variable(site, &name) {
+                self.set_field(Value::Object(object), name, if is_list { Value::Unknown(name) } else { value });
+            }
+        }
         Ok(Value::Object(object))
     }
 

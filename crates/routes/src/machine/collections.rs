@@ -41,6 +41,11 @@ impl Machine<'_> {
             }
             (Value::Absent | Value::Guest, _) => self.call_on_absent(name, args, site)?,
             (Value::Next, _) => return Err(Exit::Passed),
+            (Value::Term(_), "bind")
+                if self.program.family(site.file) == Family::Script && args.len() == 1 && first.is_opaque() =>
+            {
+                receiver
+            }
             (_, "bind") if receiver.is_function() => {
                 self.bound(receiver, Some(first), args.iter().skip(1).copied().collect())
             }

@@ -254,6 +254,11 @@ impl Machine<'_> {
             _ => return None,
         };
         let value = match texts.last() {
+            Some(last) if last.is_empty() && unit.annotation(field.def, "Value").is_some() => {
+                let empty = if is_list { Value::Null } else { self.string("") };
+                let either = self.either([empty, Value::Unknown(definition.name)]);
+                if is_list { self.list(vec![either]) } else { either }
+            }
             Some(last) if !is_list => self.scalar(last),
             _ => {
                 let items = texts.iter().flat_map(|text| text.split(',')).map(str::trim).filter(|it| !it.is_empty());

@@ -8,7 +8,9 @@ mod budget;
 mod calls;
 mod classes;
 mod collections;
+mod elements;
 mod exprs;
+mod functions;
 mod heap;
 mod injection;
 mod loops;
@@ -60,7 +62,7 @@ pub struct Machine<'p> {
     /// The key and the element that each running loop is at, by its collection.
     cursors: Vec<(ScopeId, ExprId, [Value; 2])>,
     listed: HashMap<Value, Site>,
-    frames: Vec<calls::Frame>,
+    frames: Vec<functions::Frame>,
     branch: Branch,
     budget: budget::Budget,
     /// The functions that set-up has run.
@@ -126,7 +128,7 @@ impl<'p> Machine<'p> {
     /// Runs code that happens once and for all, whatever condition or trial first needs it.
     pub fn settled(&mut self, file: FileId, work: impl FnOnce(&mut Self) -> Flow) -> Value {
         let (visit, branch, journal) = (self.visit.take(), self.branch.take(), self.heap.journal.take());
-        self.frames.push(calls::Frame::new(file.module()));
+        self.frames.push(functions::Frame::new(file.module()));
         let result = self.afresh(file, |machine| deeper(|| work(machine)));
         self.frames.pop();
         (self.visit, self.branch, self.heap.journal) = (visit, branch, journal);

@@ -13,7 +13,10 @@ impl Machine<'_> {
     pub(super) fn binary(&mut self, scope: ScopeId, site: Site, operator: Name, left: ExprId, right: ExprId) -> Flow {
         let left = self.eval(scope, left)?;
         let goes_on = match operator.as_str() {
-            "||" | "??" if self.is_unset_setting(left) => Some(true),
+            "||" | "??" if self.is_unset_setting(left) => {
+                let default = self.eval(scope, right)?;
+                return Ok(self.as_default(default, &self.label(left)));
+            }
             "&&" => self.truth(left),
             "||" => self.truth(left).map(|truth| !truth),
             "??" => self.equal(left, Value::Null),
@@ -119,6 +122,19 @@ impl Machine<'_> {
                 (is_made_in_go || self.truth(Term(term)).is_some()).then_some(false)
             }
             (Term(_), _) | (_, Term(_)) => Some(self.http_method(left)? == self.http_method(right)?),
+            // Python's tuples. Their items are seldom tuples again.
+            (List(one), List(other)) if self.running_family() == Some(Family::Python) => {
+                let pairs = self[one]
+                    .iter()
+                    .zip(&self[other])
+                    .map(|(a, b)| if matches!(a, List(_) | Either(_)) { None } else { self.equal(*a, *b) });
+                let answers: Vec<_> = pairs.collect();
+                if self[one].len() != self[other].len() || answers.contains(&Some(false)) {
+                    Some(false)
+                } else {
+                    (!answers.contains(&None)).then_some(true)
+                }
+            }
             (Text(_), Text(_)) => Some(self.exact(left)? == self.exact(right)?),
             // Go's zero values are all null here.
             (Null, other @ (Text(_) | Number(_) | Bool(_))) | (other @ (Text(_) | Number(_) | Bool(_)), Null) => {

@@ -182,7 +182,11 @@ impl Machine<'_> {
             (Family::Script, "undefined") => Some(Value::Null),
             (Family::Script, _) => {
                 let everywhere = Value::Term(self.root("global"));
+                // One that is only passed along is no built-in object, but something that was not found.
+                let is_used = self.program[site].role != Role::Value
+                    || self.program[site].parent.is_some_and(|it| self.program.unit(file)[it].name().is_some());
                 self.field(everywhere, &name)
+                    .or((!is_used && name.starts_with(char::is_lowercase)).then_some(Value::Unknown(name)))
             }
             (Family::Python, "__name__") if self.main == Some(file) => Some(self.string("__main__")),
             (Family::Python, "__name__") => {

@@ -31,6 +31,26 @@ impl Machine<'_> {
         self.visit.is_none() && value.term().is_some_and(|term| self.is_setting(term))
     }
 
+    /// An empty default says only that a deployment gives the value.
+    pub(super) fn as_default(&mut self, default: Value, key: &str) -> Value {
+        if self.text(default).is_some_and(|text| text.is_empty()) {
+            self.either([default, Value::Unknown(key.into())])
+        } else {
+            default
+        }
+    }
+
+    /// What the project's own `.env` gives a variable that is named as a path, and so is no secret.
+    pub(super) fn environment_variable(&mut self, reader: Site, name: &str) -> Option<Value> {
+        let is_path = words(name).last().is_some_and(|word| listed(word, "prefix path paths routes version whitelist"));
+        let value = self
+            .project
+            .resources
+            .variable(&self.program[reader.file].path, name)
+            .filter(|_| is_path && !throughline_core::secrets::is_secret_name(name))?;
+        Some(self.string(&value))
+    }
+
     /// In a helper such as `env(key, fallback)`, the variable that it reads is not set.
     pub(super) fn yields_to_default(&self, scope: ScopeId, value: Value) -> bool {
         let unit = self.unit(scope);
@@ -96,10 +116,14 @@ impl Machine<'_> {
         if !listed(reader, "get getOrThrow getenv getProperty config env Env str bool GetString GetBool") {
             return Ok(None);
         }
+        if let Some(set) = self.receiver(callee).and_then(|config| self.field(Value::Term(config), &key)) {
+            return Ok(Some(set));
+        }
         let default = args
             .given(1, "default")
             .map(|it| it.value)
             .filter(|it| matches!(it, Value::Text(_) | Value::Bool(_) | Value::Number(_)));
+        let default = self.environment_variable(site, &key).or(default.map(|default| self.as_default(default, &key)));
         let own = match self.program.family(site.file) {
             Family::Java => self.property(&key),
             Family::Script | Family::Go => self.project.resources.setting(&self.program[site.file].path, &key),

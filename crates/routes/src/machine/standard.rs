@@ -100,6 +100,16 @@ impl Machine<'_> {
             {
                 self.bean(class)
             }
+            // Express keeps settings of its own.
+            "express.get"
+                if args.len() == 1
+                    && let Some(app) = holder =>
+            {
+                let set = self.calls_on(app).into_iter().rfind(|(term, call)| {
+                    self.is_named(*term, "set") && call.args.at(0).and_then(|key| self.equal(key, first)) == Some(true)
+                });
+                set.and_then(|(_, call)| call.args.at(1)).unwrap_or(Value::Unknown(self.key(first).unwrap_or_default()))
+            }
             ".callable" => truth(first.is_function().then_some(true)),
             ".getattr" | ".hasattr" => {
                 let found = match self.key(second) {

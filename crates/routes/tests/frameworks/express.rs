@@ -130,7 +130,7 @@ app.get('/either', passport.authenticate(['jwt', 'anonymous']), h);
 app.get('/callback', (req, res, next) => new Promise((resolve, reject) => {
   passport.authenticate('jwt', (err, user, info) => (err || info || !user ? reject(new Error()) : resolve()))(req, res, next);
 }).then(() => next()).catch(next), h);
-app.post('/signin', passport.authenticate('local'), h);"),
+app.post('/signin', passport.authenticate.bind(passport)('local'), h);"),
         "POST /own/login open; POST /own/pay login; GET /own/pay open; GET /lib/public open; POST /lib/in open; GET /lib/in login
         GET /maybe open; GET /jwt login; GET /callback login; GET /either open; POST /signin open",
     );
@@ -143,12 +143,13 @@ fn without_evidence_the_login_is_unknown() {
 app.get('/a', h);
 app.get('/b', require('acme-sso').protect(), h);
 app.get('/c', require('./generated').check, h);
+app.get('/c2', undeclared, h);
 app.get('/d', (req, res, next) => (process.env.NO_AUTH ? next() : signedIn(req, res, next)), h);
 if (flag) { app.use('/e', signedIn); app.get('/e', h); } else { app.get('/e/open', h); }
 app.get(`/${tenant()}/f`, h);
 app.use('/g', require('./missing'));
 express.Router().get('/lost', h);"),
-        "GET /a unknown; GET /b unknown; GET /c unknown; GET /d unknown; GET /e login; GET /e/open open; GET /{?tenant}/f unknown
+        "GET /a unknown; GET /b unknown; GET /c unknown; GET /c2 unknown; GET /d unknown; GET /e login; GET /e/open open; GET /{?tenant}/f unknown
         GET /{?mount}/lost unknown",
     );
     assert_eq!(note_codes(&routes), ["unknown_mount", "path_unknown"]);

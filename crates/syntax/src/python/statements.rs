@@ -91,7 +91,15 @@ impl Lowering<'_, Python> {
                 None => self.evaluate(value),
             }
         }
-        self.statements(node.field("body"));
+        // `with suppress(Error):` is a `try` whose `except` does nothing.
+        let managers =
+            node.part("with_clause").parts().into_iter().filter_map(|item| item.field("value").field("function"));
+        if !managers.into_iter().any(|manager| self.text(manager).ends_with("suppress")) {
+            return self.statements(node.field("body"));
+        }
+        let catch = Stmt::Catch { types: Default::default(), variable: None, body: Default::default() };
+        let (body, catches) = (self.block_of(node.field("body")), self.block(|python| python.emit(catch)));
+        self.emit(Stmt::Try { body, catches, finally: Default::default() });
     }
 
     fn attempt(&mut self, node: Node) -> Stmt {

@@ -51,6 +51,7 @@ pub(super) fn of(page: &Page) -> Vec<Mention> {
         return Vec::new();
     }
     let mut found = scan::page(page);
+    found.iter_mut().for_each(|(mention, _)| put_under_heading(page, mention));
     found.sort_by_key(|(mention, standing)| {
         (mention.is_example, *standing, mention.auth == Auth::Unknown, mention.summary.is_none())
     });
@@ -64,6 +65,22 @@ pub(super) fn of(page: &Page) -> Vec<Mention> {
     });
     mentions.sort_by_key(|mention| mention.line);
     mentions
+}
+
+/// Under a heading such as "Users (`/api/users`)", paths go on from the heading's.
+fn put_under_heading(page: &Page, mention: &mut Mention) {
+    static BASE: LazyLock<Regex> = LazyLock::new(|| pattern(r"[(（]\s*`?(/[a-z][\w/-]*?)/?`?\s*[)）]\s*$"));
+    let around = page
+        .sections
+        .iter()
+        .filter(|section| section.lines.contains(&mention.line) && section.lines.start < mention.line);
+    let Some(base) = around.rev().find_map(|section| Some(BASE.captures(&section.title)?.get(1)?.as_str())) else {
+        return;
+    };
+    let first = base.split('/').nth(1);
+    if !mention.is_example && !mention.path.contains(base) && mention.path.split('/').nth(1) != first {
+        mention.path = format!("{base}{}", mention.path.trim_end_matches('/'));
+    }
 }
 
 #[cfg(test)]

@@ -79,6 +79,13 @@ impl Reader<'_, '_> {
                     &|machine, permission, incoming| allows(machine, permission, incoming, view, at),
                 );
                 let found = found.map(|guard| Guard { name: written(machine, permission, 0), ..guard });
+                let found = found.map(|guard| {
+                    if is_reassigned(machine, view) {
+                        guard.doubted("may be replaced by the view while it runs")
+                    } else {
+                        guard
+                    }
+                });
                 guards.extend(found.map(|guard| {
                     if is_foreign { guard.doubted("is the default, which a library's view may replace") } else { guard }
                 }));
@@ -105,6 +112,19 @@ impl Reader<'_, '_> {
         guards.extend(machine.guard(chooser.into(), at, Certainty::Always, request, &attempt));
         guards
     }
+}
+
+fn is_reassigned(machine: &Machine, view: Value) -> bool {
+    let classes: Vec<_> =
+        machine.lineage(view).into_iter().filter_map(Value::class).map(|class| machine[class].sym).collect();
+    let mut writes = machine
+        .program
+        .mentions("permission_classes".into())
+        .filter(|site| machine.program[*site].role == throughline_syntax::Role::Write);
+    writes.any(|site| {
+        let (unit, owner) = (machine.program.unit(site.file), machine.program[site].owner);
+        unit.function_around(owner).is_some_and(|method| classes.contains(&site.file.sym(unit[method].parent)))
+    })
 }
 
 fn allows(machine: &mut Machine, permission: Value, request: Value, view: Value, site: Site) -> Flow<bool> {

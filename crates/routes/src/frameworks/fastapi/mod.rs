@@ -82,6 +82,10 @@ pub fn read<'p>(project: &'p Project<'p>) -> Vec<Endpoint> {
         };
         reader.walk(router, context);
     }
+    let is_overridden = project.mentions(Family::Python, "dependency_overrides").next().is_some();
+    for guards in reader.endpoints.iter_mut().map(|endpoint| &mut endpoint.guards).filter(|_| is_overridden) {
+        *guards = guards.drain(..).map(|guard| guard.doubted("may be replaced through dependency_overrides")).collect();
+    }
     reader.endpoints
 }
 
@@ -111,6 +115,11 @@ impl Reader<'_, '_> {
         self.open.push(router);
         if let Some(made) = self.machine.as_call(router) {
             context = self.extended(&context, &made);
+            if let Some(prefix) =
+                self.machine.field(Value::Term(router), "prefix").filter(|_| made.args.named("prefix").is_none())
+            {
+                context.prefix = join(&context.prefix, &from_braces(&self.machine.shown(prefix)));
+            }
             // Each is `Middleware(Class, …)`.
             let listed = made.args.named("middleware").map(|all| self.machine.possibilities(all)).unwrap_or_default();
             for entry in listed.into_iter().filter_map(|it| self.machine.as_call(it.term()?)).collect::<Vec<_>>() {
