@@ -72,3 +72,46 @@ fn nothing_to_compare_is_one_note_and_no_flood() {
     let result = Project::with(&[("other.yaml", other)]).serve("doc-server").json("check_api_docs", json!({}));
     assert_eq!((rows(&result).len(), note_codes(&result)), (0, vec!["no_routes".into()]));
 }
+
+fn serving(paths: &[&str]) -> String {
+    let routes: Vec<_> = paths.iter().map(|path| format!("app.get('{path}', (req, res) => res.end());")).collect();
+    format!("const app = require('express')();\n{}\napp.listen(80);\n", routes.join("\n"))
+}
+
+fn drift(files: &[(&str, &str)]) -> Vec<String> {
+    rows(&Project::with(files).serve("doc-server").json("check_api_docs", json!({})))
+}
+
+#[test]
+fn a_spec_in_an_applications_folder_describes_that_application_alone() {
+    let rows = drift(&[
+        ("users/app.js", &serving(&["/users"])),
+        ("users/package.json", "{}"),
+        ("users/openapi.yaml", "openapi: 3.0.0\npaths:\n  /users: {get: {}}\n  /orders: {get: {}}\n"),
+        ("orders/app.js", &serving(&["/orders", "/users"])),
+        ("orders/package.json", "{}"),
+        ("orders/openapi.yaml", "openapi: 3.0.0\npaths:\n  /orders: {get: {}}\n"),
+    ]);
+    assert_eq!(rows, ["unimplemented GET /orders", "undocumented GET /users"]);
+}
+
+#[test]
+fn a_base_path_that_fits_holds_for_every_operation() {
+    let spec =
+        "openapi: 3.0.0\nservers: [{url: /api}]\npaths:\n  /a: {get: {}}\n  /b: {get: {}}\n  /health: {get: {}}\n";
+    let rows = drift(&[("app.js", &serving(&["/api/a", "/api/b", "/health"])), ("openapi.yaml", spec)]);
+    assert_eq!(rows, ["near_miss GET /api/health"]);
+}
+
+#[test]
+fn a_heading_gives_its_table_a_prefix_and_neither_generated_pages_nor_fallbacks_are_drift() {
+    let table = |path: &str| format!("| Method | Path |\n|-|-|\n| GET | `{path}` |\n");
+    let readme = format!(
+        "## Users (`/api/users`)\n\n{}\n## Posts (`/api/posts`)\n\n{}\n## Other\n\n{}",
+        table("/:id"),
+        table("/"),
+        table("/openapi.json")
+    );
+    let app = serving(&["/api/users/:id", "/api/posts", "/api/tags", "/static/*"]);
+    assert_eq!(drift(&[("app.js", &app), ("README.md", &readme)]), ["undocumented GET /api/tags"]);
+}

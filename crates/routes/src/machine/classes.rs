@@ -153,8 +153,10 @@ impl Machine<'_> {
         {
             let name = self.program[field].name;
             let is_list = matches!(self.class_variable(class, field.def), Some(Value::List(_)));
-            if let Some(value) = self.environment_variable(site, &name) {
-                self.set_field(Value::Object(object), name, if is_list { Value::Unknown(name) } else { value });
+            if is_list && self.project.resources.variable(&self.program[site.file].path, &name).is_some() {
+                self.set_field(Value::Object(object), name, Value::Unknown(name));
+            } else if let Some(value) = self.environment_variable(site, &name) {
+                self.set_field(Value::Object(object), name, value);
             }
         }
         Ok(Value::Object(object))

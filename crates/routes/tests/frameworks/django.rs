@@ -142,3 +142,31 @@ from knox.views import TicketView
 urlpatterns = [path('in', LoginView.as_view()), path('change', PasswordChangeView.as_view()), path('other', TicketView.as_view())]";
     check(&project(settings, urls), "POST /in open; POST /change login; ANY /other unknown");
 }
+
+#[test]
+fn permissions_that_a_view_reassigns_are_not_the_default() {
+    check(
+        r#"
+--- settings.py
+ROOT_URLCONF = "urls"
+REST_FRAMEWORK = {"DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"]}
+--- urls.py
+from django.urls import path
+from rest_framework.permissions import AllowAny
+from rest_framework.views import APIView
+class Early(APIView):
+    def initial(self, request):
+        self.permission_classes = [AllowAny]
+        super().initial(request)
+    def get(self, request): ...
+class ByMethod(APIView):
+    def get_permissions(self):
+        if self.request.method == "GET": self.permission_classes = [AllowAny]
+        return super().get_permissions()
+    def get(self, request): ...
+    def put(self, request): ...
+urlpatterns = [path("early", Early.as_view()), path("by", ByMethod.as_view())]
+"#,
+        "GET /early unknown; GET /by open; PUT /by login",
+    );
+}

@@ -206,3 +206,35 @@ fn guests_may_have_permissions() {
         "GET /a unknown",
     );
 }
+
+#[test]
+fn paths_come_from_the_env_file_and_the_applications_settings() {
+    check(
+        r#"
+--- .env
+PUBLIC_PATHS=/api/login
+--- app.js
+const express = require('express'), app = express(), api = express.Router(), h = (req, res) => res.end();
+const open = (process.env.PUBLIC_PATHS || '').split(',');
+app.set('prefix', '/api');
+app.use((req, res, next) => (open.includes(req.path) || req.user ? next() : res.sendStatus(401)));
+api.post('/login', h).get('/me', h);
+app.use(app.get('prefix'), api);
+"#,
+        "POST /api/login open; GET /api/me login",
+    );
+}
+
+#[test]
+fn an_error_handler_that_carries_on_puts_the_guard_before_it_in_doubt() {
+    check(
+        r#"
+--- app.js
+const app = require('express')();
+app.use(require('express-jwt').expressjwt({}));
+app.use((error, req, res, next) => (error.name === 'UnauthorizedError' ? next() : next(error)));
+app.get('/feed', (req, res) => res.end());
+"#,
+        "GET /feed unknown",
+    );
+}

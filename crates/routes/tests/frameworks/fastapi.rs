@@ -99,3 +99,53 @@ def create():
         "GET /api/v1/items/{id} open; GET /api/v2/items/{id} login; GET /debug/items/{id} open; GET /sub/items/{id} login; GET /inner/x login",
     );
 }
+
+#[test]
+fn an_allow_list_is_read_as_pairs_and_one_that_the_environment_fills_is_unknown() {
+    let app = |allowed: &str| {
+        r#"
+--- .env
+PUBLIC=["/login"]
+--- main.py
+from fastapi import FastAPI, Request
+from fastapi.responses import JSONResponse
+from pydantic_settings import BaseSettings
+class Settings(BaseSettings):
+    public: list[str] = []
+app, settings = FastAPI(), Settings()
+@app.middleware("http")
+async def gate(request: Request, call_next):
+    if ALLOWED or request.headers.get("Authorization"): return await call_next(request)
+    return JSONResponse({}, status_code=401)
+@app.post("/login")
+def login(): ...
+@app.get("/me")
+def me(): ...
+"#
+        .replace("ALLOWED", allowed)
+    };
+    check(&app(r#"(request.method, request.url.path) in {("POST", "/login")}"#), "POST /login open; GET /me login");
+    check(&app("request.url.path in settings.public"), "POST /login unknown; GET /me unknown");
+}
+
+#[test]
+fn a_refusal_that_is_suppressed_or_overridden_is_no_guard() {
+    let app = r#"
+--- main.py
+from contextlib import suppress
+from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request
+app, router = FastAPI(), APIRouter()
+router.prefix = "/v1"
+def user(request: Request):
+    if not request.headers.get("authorization"): raise HTTPException(401)
+def maybe_user(request: Request):
+    with suppress(HTTPException): return user(request)
+@router.get("/me")
+def me(who=Depends(user)): ...
+@router.get("/feed")
+def feed(who=Depends(maybe_user)): ...
+app.include_router(router)
+"#;
+    check(app, "GET /v1/me login; GET /v1/feed open");
+    check(&format!("{app}app.dependency_overrides[user] = lambda: None\n"), "GET /v1/me unknown; GET /v1/feed open");
+}

@@ -139,3 +139,33 @@ def load(app: Flask):
     );
     assert_eq!(at(&routes, "GET", "/auth/in").line, 7);
 }
+
+#[test]
+fn the_config_and_the_dispatcher_give_prefixes_and_the_config_turns_a_guard_off() {
+    check(
+        r#"
+--- app.py
+from flask import Blueprint, Flask, abort, request, session
+from flask_jwt_extended import jwt_required
+from werkzeug.middleware.dispatcher import DispatcherMiddleware
+app, staff, shop = Flask("app"), Flask("staff"), Blueprint("shop", "shop")
+app.config.update(PREFIX="/shop", AUTH_ENABLED=False)
+@app.before_request
+def switched_off():
+    if app.config.get("AUTH_ENABLED", True) and "user" not in session: abort(401)
+@shop.get("/items")
+@jwt_required(True)
+def items(): ...
+@staff.before_request
+def gate():
+    if "login" not in request.url and "user" not in session: abort(401)
+@staff.get("/login")
+def login(): ...
+@staff.get("/pay")
+def pay(): ...
+app.register_blueprint(shop, url_prefix=app.config.get("PREFIX", ""))
+app.wsgi_app = DispatcherMiddleware(app.wsgi_app, {"/staff": staff})
+"#,
+        "GET /shop/items open; GET /staff/login open; GET /staff/pay login",
+    );
+}

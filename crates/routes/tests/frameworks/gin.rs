@@ -113,3 +113,21 @@ func limit(c *gin.Context) {
 func main() { gin.New().Use(limit, wall).GET("/open/a", nil).GET("/b", nil) }"#;
     check(main, "GET /open/a open; GET /b login");
 }
+
+#[test]
+fn a_generic_helper_registers_routes_and_a_stripped_prefix_is_put_back() {
+    check(
+        r#"
+--- main.go
+package main
+import ("net/http"; "github.com/gin-gonic/gin")
+func Crud[T any](group *gin.RouterGroup, name string) { group.GET(name+"/:id", func(c *gin.Context) {}) }
+func main() {
+    engine, mux := gin.New(), http.NewServeMux()
+    Crud[int](engine.Group("v1"), "/notes")
+    mux.Handle("/api/", http.StripPrefix("/api", engine))
+}
+"#,
+        "GET /api/v1/notes/{id} open",
+    );
+}

@@ -194,3 +194,23 @@ fn sa_token_checks_what_its_interceptor_reaches() {
         &format!("{expected}; GET /a/ignored open; GET /role login[boss]; GET /out open"),
     );
 }
+
+#[test]
+fn a_role_that_anonymous_requests_are_given_proves_no_login() {
+    for grant in [r#"anonymous(a -> a.authorities("ROLE_GUEST"))"#, r#"anonymous().authorities("ROLE_GUEST").and()"#] {
+        let fixture = r#"
+--- App.java
+import org.springframework.web.bind.annotation.*;
+@SpringBootApplication @RestController @EnableMethodSecurity class App {
+    @GetMapping("/shop") String shop() { return ""; }
+    @GetMapping("/me") String me() { return ""; }
+    @GetMapping("/news") @PreAuthorize("hasRole('GUEST')") String news() { return ""; }
+    @Bean SecurityFilterChain chain(HttpSecurity http) {
+        return http.GRANT.authorizeHttpRequests(a -> a.requestMatchers("/shop").hasAnyRole("GUEST", "USER")
+            .requestMatchers("/me").hasRole("USER").anyRequest().permitAll()).build();
+    }
+}
+"#;
+        check(&fixture.replace("GRANT", grant), "GET /shop unknown; GET /me login[USER]; GET /news unknown");
+    }
+}

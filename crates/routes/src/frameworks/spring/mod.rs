@@ -67,6 +67,7 @@ pub fn read<'p>(project: &'p Project<'p>) -> Vec<Endpoint> {
             }
             guards.extend(checks.iter().filter_map(|check| check.guard(machine, &route, &request)));
             guards.extend(methods.guards(machine, &application, &route, &request, &checks));
+            let guards = guards.into_iter().map(|guard| security.allowing_for_anonymous_roles(guard)).collect();
             (route.endpoint.guards, route.endpoint.doubt) = (guards, doubt.clone().or(application.doubt.clone()));
             all.push(Endpoint { base_path: base_path.clone(), ..route.endpoint });
         }

@@ -34,6 +34,8 @@ pub struct Security {
     chains: Vec<Chain>,
     /// The project's filters that a chain for every request adds.
     pub filters: Vec<(Value, Site, Certainty)>,
+    /// What a chain grants to requests with no login, without `ROLE_`.
+    anonymous_roles: Vec<String>,
 }
 
 pub fn read(machine: &mut Machine, application: &Application) -> Security {
@@ -247,6 +249,10 @@ impl Security {
                         }
                     }
                 }
+                ("authorities", _) if machine.chain(term).any(|link| machine.is_named(link, "anonymous")) => {
+                    let roles = call.args.iter().flat_map(|arg| machine.role_names(arg.value));
+                    self.anonymous_roles.extend(roles.map(|role| role.trim_start_matches("ROLE_").into()));
+                }
                 // What an adapter does unless it is overridden.
                 ("configure", _) if call.args.at(0).is_some_and(|it| machine.label(it) == "HttpSecurity") => {
                     chain.rules.push(Rule::on("/**", guard(machine, "authenticated", Effect::Refuses)))
@@ -261,6 +267,16 @@ impl Security {
         self.filters.extend(filters.into_iter().map(|(filter, site, applies)| {
             (filter, site, if chain.scope.is_empty() { applies } else { applies.min(Certainty::Perhaps) })
         }));
+    }
+
+    /// A role proves no login if anonymous requests have it too.
+    pub fn allowing_for_anonymous_roles(&self, guard: Guard) -> Guard {
+        let is_granted = |role: &String| self.anonymous_roles.iter().any(|it| it == role.trim_start_matches("ROLE_"));
+        if guard.roles.iter().any(is_granted) {
+            guard.doubted("asks for a role that anonymous requests have")
+        } else {
+            guard
+        }
     }
 
     pub fn guard(&self, machine: &Machine, route: &Route) -> Option<Guard> {
