@@ -95,11 +95,9 @@ impl Enabled {
                 .any(|site| application.classes.iter().any(|class| class.file == site.file));
             is_in_code || application.resources(project).any(|(_, text)| text.contains(name))
         };
-        let or_perhaps = |is_on: bool| if is_on { Certainty::Always } else { Certainty::Perhaps };
-        enabled.shiro = or_perhaps(
-            is_named("AuthorizationAttributeSourceAdvisor")
-                || application.dependency(project, "shiro-spring-boot").is_some(),
-        );
+        let has_advisor = is_named("AuthorizationAttributeSourceAdvisor")
+            || application.dependency(project, "shiro-spring-boot").is_some();
+        enabled.shiro = if has_advisor { Certainty::Always } else { Certainty::Perhaps };
         enabled.sa_token = match is_named("SaInterceptor") || is_named("SaAnnotationInterceptor") {
             _ if is_named("sa-token-spring-aop") => Certainty::Always,
             // Then it depends on the route.
