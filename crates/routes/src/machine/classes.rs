@@ -131,10 +131,9 @@ impl Machine<'_> {
 
     pub(super) fn construct(&mut self, class: ClassId, args: Vec<Arg>, site: Site) -> Flow {
         let sym = self[class].sym;
+        let bases = self.library_bases(Value::Class(class));
         // A call of a Go type is a conversion, and one of a Python enum finds the member with that value.
-        if self.program.family(sym.file) == Family::Go
-            || self.library_bases(Value::Class(class)).iter().any(|it| self[*it].name.ends_with("Enum"))
-        {
+        if self.program.family(sym.file) == Family::Go || bases.iter().any(|it| self[*it].name.ends_with("Enum")) {
             return Ok(args.at(0).unwrap_or(Value::unknown()));
         }
         let object = Object { class: Some(class), arguments: args.clone(), ..Object::default() }.store(self);
@@ -143,21 +142,8 @@ impl Machine<'_> {
         }
         self.run_constructor(object, &self.lineage(Value::Class(class)), args, site)?;
         self.give_library_part(object, Vec::new(), site);
-        // pydantic's settings read the environment.
-        for field in self
-            .project
-            .fields_of(sym)
-            .into_iter()
-            .filter(|_| self.library_bases(Value::Class(class)).iter().any(|it| self.is_named(*it, "BaseSettings")))
-            .collect::<Vec<_>>()
-        {
-            let name = self.program[field].name;
-            let is_list = matches!(self.class_variable(class, field.def), Some(Value::List(_)));
-            if is_list && self.project.resources.variable(&self.program[site.file].path, &name).is_some() {
-                self.set_field(Value::Object(object), name, Value::Unknown(name));
-            } else if let Some(value) = self.environment_variable(site, &name) {
-                self.set_field(Value::Object(object), name, value);
-            }
+        if bases.iter().any(|it| self.is_named(*it, "BaseSettings")) {
+            self.fill_from_environment(Value::Object(object), class, site);
         }
         Ok(Value::Object(object))
     }

@@ -4,7 +4,7 @@ use throughline_core::text::listed;
 use throughline_program::Site;
 use throughline_syntax::{ExprId, Family, Name};
 
-use super::{Arg, Arguments, Flow, Machine, Origin, ScopeId, TermId, Value};
+use super::{Arg, Arguments, ClassId, Flow, Machine, Origin, ScopeId, TermId, Value};
 use crate::guards::vocabulary::words;
 
 /// The roots and holders through which environment variables and config files are read.
@@ -43,12 +43,24 @@ impl Machine<'_> {
     /// What the project's own `.env` gives a variable that is named as a path, and so is no secret.
     pub(super) fn environment_variable(&mut self, reader: Site, name: &str) -> Option<Value> {
         let is_path = words(name).last().is_some_and(|word| listed(word, "prefix path paths routes version whitelist"));
-        let value = self
-            .project
-            .resources
-            .variable(&self.program[reader.file].path, name)
-            .filter(|_| is_path && !throughline_core::secrets::is_secret_name(name))?;
+        if !is_path || throughline_core::secrets::is_secret_name(name) {
+            return None;
+        }
+        let value = self.project.resources.variable(&self.program[reader.file].path, name)?;
         Some(self.string(&value))
+    }
+
+    /// pydantic's settings read each field from the environment.
+    pub(super) fn fill_from_environment(&mut self, object: Value, class: ClassId, site: Site) {
+        for field in self.project.fields_of(self[class].sym) {
+            let name = self.program[field].name;
+            let is_list = matches!(self.class_variable(class, field.def), Some(Value::List(_)));
+            if is_list && self.project.resources.variable(&self.program[site.file].path, &name).is_some() {
+                self.set_field(object, name, Value::Unknown(name));
+            } else if let Some(value) = self.environment_variable(site, &name) {
+                self.set_field(object, name, value);
+            }
+        }
     }
 
     /// In a helper such as `env(key, fallback)`, the variable that it reads is not set.
