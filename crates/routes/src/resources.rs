@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use anyhow::Result;
-use throughline_core::files::{Snapshot, file_name, file_stem, folder_of, is_test_file, is_vendored};
+use throughline_core::files::{Snapshot, below, file_name, file_stem, folder_of, is_test_file, is_vendored};
 use throughline_core::text::{among, decode};
 use throughline_core::{Cancel, settings};
 
@@ -54,7 +54,7 @@ impl Resources {
 
     /// What the `.env` nearest to `path` gives a variable.
     pub fn variable(&self, path: &str, name: &str) -> Option<String> {
-        let around = self.all().filter(|(file, _)| file_name(file) == ".env" && path.starts_with(folder_of(file)));
+        let around = self.all().filter(|(file, _)| file_name(file) == ".env" && below(path, folder_of(file)).is_some());
         let (file, text) = around.max_by_key(|(file, _)| file.len())?;
         let key = settings::normal_key(name);
         settings::read(file, text).ok()?.concat().into_iter().rfind(|entry| entry.key == key).map(|entry| entry.value)
@@ -70,7 +70,7 @@ impl Resources {
             (home.to_owned(), settings::read(".yml", text).unwrap_or_default().concat())
         };
         let files = self.settings.get_or_init(|| self.all().filter(|(file, _)| is_settings(file)).map(read).collect());
-        let entries = files.iter().filter(|(home, _)| path.starts_with(home)).flat_map(|(_, entries)| entries);
+        let entries = files.iter().filter(|(home, _)| below(path, home).is_some()).flat_map(|(_, entries)| entries);
         let mut values = entries
             .filter(|entry| entry.key.strip_suffix(&key).is_some_and(|rest| rest.is_empty() || rest.ends_with('.')))
             .map(|entry| entry.value.clone());

@@ -238,3 +238,13 @@ app.get('/feed', (req, res) => res.end());
         "GET /feed unknown",
     );
 }
+
+#[test]
+fn an_env_file_is_not_read_by_a_folder_whose_name_starts_alike() {
+    let app = "require('express')().get((process.env.API_PREFIX || '/v1') + '/NAME', (req, res) => res.end());";
+    let (shop, admin) = (app.replace("NAME", "items"), app.replace("NAME", "staff"));
+    check(
+        &format!("\n--- shop/.env\nAPI_PREFIX=/shop\n--- shop/app.js\n{shop}\n--- shop-admin/app.js\n{admin}"),
+        "GET /shop/items open; GET /v1/staff open",
+    );
+}

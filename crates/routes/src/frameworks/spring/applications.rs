@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use throughline_core::files::{file_name, folder_of};
+use throughline_core::files::{below, file_name, folder_of};
 use throughline_core::text::{among, listed};
 use throughline_program::{Site, Sym};
 use throughline_syntax::{DefKind, Family, Flags};
@@ -101,7 +101,12 @@ pub fn find<'p>(project: &'p Project<'p>) -> Vec<Application<'p>> {
         let module = if classes.iter().any(|(module, _)| *module == own) || !is_deployed {
             own
         } else {
-            classes.iter().map(|(module, _)| *module).filter(|module| path.starts_with(module)).max().unwrap_or(own)
+            classes
+                .iter()
+                .map(|(module, _)| *module)
+                .filter(|module| below(path, module).is_some())
+                .max()
+                .unwrap_or(own)
         };
         if !applications.iter().any(|known| known.serves(module)) {
             let app = App { home: module.into(), file: path.into(), line: 1, ..App::default() };
