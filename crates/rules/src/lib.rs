@@ -1,0 +1,15 @@
+//! Findings: flaws that [`flow`] proves by following data, and code that [`patterns`] matches.
+//!
+//! This crate is internal. What Throughline offers is its commands and their tools.
+
+mod analysis;
+mod finding;
+mod flow;
+mod patterns;
+mod rule;
+mod rule_set;
+
+pub use analysis::{Analyser, Analysis, Subject};
+pub use finding::{Finding, Level, Reach, Step};
+pub use rule::{Category, Rule};
+pub use rule_set::RuleSet;

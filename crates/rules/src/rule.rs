@@ -1,0 +1,26 @@
+//! What a rule says of itself.
+
+use serde::Deserialize;
+
+use crate::Level;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rule {
+    pub id: String,
+    #[serde(default)]
+    pub category: Category,
+    pub cwe: Option<u32>,
+    pub severity: Level,
+    /// Why what it finds matters.
+    pub reason: String,
+    pub fix: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Category {
+    #[default]
+    Security,
+    Quality,
+}
