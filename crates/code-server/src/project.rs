@@ -14,18 +14,19 @@ use crate::symbols::SymbolMaps;
 
 #[derive(Clone)]
 pub struct Project {
-    root: PathBuf,
-    programs: Arc<Cache>,
+    /// As given at launch.
+    pub folder: PathBuf,
+    pub programs: Arc<Cache>,
     pub symbol_maps: Arc<SymbolMaps>,
 }
 
 impl Project {
-    pub fn new(root: PathBuf) -> Self {
-        Self { root, programs: Arc::default(), symbol_maps: Arc::default() }
+    pub fn new(folder: PathBuf) -> Self {
+        Self { folder, programs: Arc::default(), symbol_maps: Arc::default() }
     }
 
     pub fn root(&self) -> Result<Root> {
-        Root::open(&self.root)
+        Root::open(&self.folder)
     }
 
     /// The model of all source files as they are now. The reply notes what it leaves out.

@@ -19,6 +19,7 @@ const SERVERS: [&str; 3] = ["code-server", "db-server", "doc-server"];
 pub struct Config {
     pub root: Option<PathBuf>,
     pub spec: Vec<PathBuf>,
+    pub rules: Vec<PathBuf>,
     pub database: Option<String>,
     pub database_from: Option<PathBuf>,
     pub ddl: Vec<PathBuf>,

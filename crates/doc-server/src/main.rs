@@ -35,8 +35,7 @@ impl Server for DocServer {
     type Flags = Flags;
 
     fn tools(flags: Flags, launch: &Launch) -> anyhow::Result<Vec<Offered>> {
-        let configured = || launch.config.spec.iter().map(|path| launch.config.folder.join(path)).collect();
-        let specs = if flags.spec.is_empty() { configured() } else { flags.spec };
+        let specs = launch.paths(flags.spec, &launch.config.spec);
         Ok(tools::all(&Arc::new(api::Api::new(launch.root.clone(), specs))))
     }
 }

@@ -58,4 +58,9 @@ impl Launch {
             if flags.tools.is_empty() { config.tools.get(server).cloned().unwrap_or_default() } else { flags.tools };
         Ok(Self { root, limits, tools, log_calls: flags.log_calls || config.log_calls, config })
     }
+
+    /// The paths of a flag that may be repeated, or else those of its setting.
+    pub fn paths(&self, flagged: Vec<PathBuf>, configured: &[PathBuf]) -> Vec<PathBuf> {
+        if flagged.is_empty() { configured.iter().map(|path| self.config.folder.join(path)).collect() } else { flagged }
+    }
 }

@@ -10,13 +10,17 @@ mod get_symbol;
 mod get_vue_component;
 mod get_vue_dependencies;
 mod list_directory;
+mod run_static_analysis;
 mod search_code;
+
+use std::sync::Arc;
 
 use throughline_core::tool::Offered;
 
+use crate::audit::Auditor;
 use crate::project::Project;
 
-pub fn all(project: &Project) -> Vec<Offered> {
+pub fn all(project: &Project, auditor: &Arc<Auditor>) -> Vec<Offered> {
     vec![
         Offered::listing(search_code::SearchCode(project.clone())),
         Offered::record(get_file_content::GetFileContent(project.clone())),
@@ -26,6 +30,7 @@ pub fn all(project: &Project) -> Vec<Offered> {
         Offered::listing(find_references::FindReferences(project.clone())),
         Offered::record(get_vue_component::GetVueComponent(project.clone())),
         Offered::record(get_vue_dependencies::GetVueDependencies(project.clone())),
+        Offered::listing(run_static_analysis::RunStaticAnalysis(auditor.clone())),
         Offered::listing(get_git_diff::GetGitDiff(project.clone())),
         Offered::listing(get_git_blame::GetGitBlame(project.clone())),
         Offered::listing(get_git_log::GetGitLog(project.clone())),

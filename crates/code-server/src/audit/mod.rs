@@ -1,0 +1,119 @@
+//! Running the analysis over a snapshot, and keeping its result for as long as nothing has changed.
+
+mod rule_files;
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::Result;
+use throughline_core::files::{Snapshot, file_name};
+use throughline_core::text::among;
+use throughline_core::tool::Call;
+use throughline_core::{Cancel, Root, digest};
+use throughline_openapi::{Operation, Reader, SpecCache};
+use throughline_program::Program;
+use throughline_rules::{Analyser, Analysis, Subject};
+use throughline_syntax::{Language, SIZE_LIMIT};
+
+use crate::project::Project;
+use rule_files::RuleFiles;
+
+/// The work tree, a base revision and a set of edits.
+const KEPT_ANALYSES: usize = 3;
+
+pub struct Auditor {
+    pub project: Project,
+    rule_files: RuleFiles,
+    /// Empty to use all that are found.
+    specs: Vec<PathBuf>,
+    spec_cache: SpecCache,
+    routes: throughline_routes::Cache,
+    /// By the version of all that each was made from, the last used first.
+    kept: Mutex<VecDeque<(u64, Arc<Analysis>)>>,
+}
+
+/// The rules and the specs as one call finds them, so that two snapshots are judged alike.
+pub struct Audit<'a> {
+    auditor: &'a Auditor,
+    call: &'a Call,
+    pub root: Root,
+    pub analyser: Arc<Analyser>,
+    operations: Vec<Operation>,
+    version: u64,
+}
+
+pub struct Audited {
+    pub program: Arc<Program>,
+    pub analysis: Arc<Analysis>,
+}
+
+impl Auditor {
+    pub fn new(project: Project, rules: Vec<PathBuf>, specs: Vec<PathBuf>) -> Self {
+        let rule_files = RuleFiles::new(rules, project.folder.clone());
+        let (spec_cache, routes, kept) = Default::default();
+        Self { project, rule_files, specs, spec_cache, routes, kept }
+    }
+
+    pub fn begin<'a>(&'a self, call: &'a Call) -> Result<Audit<'a>> {
+        let root = self.project.root()?;
+        let (rules_version, analyser) = self.rule_files.analyser(&call.cancel)?;
+        let operations = Reader::new(&self.spec_cache, &call.cancel).operations(&self.project.folder, &self.specs)?;
+        let declared: Vec<_> = operations.iter().map(|it| (&it.method, &it.path, &it.base_path, &it.id)).collect();
+        let version = digest(&(rules_version, declared));
+        Ok(Audit { auditor: self, call, root, analyser, operations, version })
+    }
+}
+
+impl Audit<'_> {
+    /// The reply notes what this leaves out.
+    pub fn work_tree(&self) -> Result<Audited> {
+        let program = self.auditor.project.programs.program(&self.root, &self.call.progress, &self.call.cancel)?;
+        let audited = self.analyse(program, &self.root)?;
+        let own = &audited.analysis.notes;
+        self.call.notes(own.iter().chain(audited.program.notes().iter().filter(|note| !own.contains(note))).cloned());
+        Ok(audited)
+    }
+
+    fn analyse(&self, program: Arc<Program>, snapshot: &dyn Snapshot) -> Result<Audited> {
+        let Call { cancel, progress, .. } = self.call;
+        let version = digest(&(self.version, program.version(), version_beside_code(snapshot, cancel)?));
+        // A second call waits here for the first one's result, and does not make its own.
+        let mut kept = self.auditor.kept.lock().unwrap_or_else(PoisonError::into_inner);
+        let analysis = match kept.iter().position(|(known, _)| *known == version).and_then(|at| kept.remove(at)) {
+            Some((_, analysis)) => analysis,
+            None => {
+                let routes = self.auditor.routes.routes(&program, snapshot, &self.operations, cancel)?;
+                let subject = Subject { program: &program, snapshot, endpoints: &routes.endpoints, is_snippet: false };
+                let mut analysis = self.analyser.analyse(&subject, progress, cancel)?;
+                cancel.check()?;
+                analysis.notes.extend(routes.notes.iter().filter(|note| hides_handlers(note.code)).cloned());
+                Arc::new(analysis)
+            }
+        };
+        kept.push_front((version, analysis.clone()));
+        kept.truncate(KEPT_ANALYSES);
+        Ok(Audited { program, analysis })
+    }
+}
+
+/// Whether a note on routes means that some of the project's own handlers are not known.
+fn hides_handlers(code: &str) -> bool {
+    among(code, "unsupported_framework unknown_mount setup_unfinished bad_config")
+}
+
+/// Changes when a mapper, a template or a settings file does. Rules may read any file, so all count but those
+/// that a running application writes.
+fn version_beside_code(snapshot: &dyn Snapshot, cancel: &Cancel) -> Result<u64> {
+    let is_output =
+        |path: &str| path.rsplit_once('.').is_some_and(|(_, end)| among(end, "log pyc class db db-wal db-shm sqlite3"));
+    let is_wanted = |path: &str| Language::of(path).is_none() && !is_output(path);
+    let is_closed = |folder: &str| among(file_name(folder), "node_modules bower_components site-packages");
+    let listed = snapshot.list(&is_wanted, &is_closed, cancel)?.items;
+    let versions = listed
+        .iter()
+        .filter(|file| !file.is_folder && file.size <= SIZE_LIMIT)
+        .map(|file| digest(&(&file.path, file.version.unwrap_or_else(|| digest(&snapshot.read(&file.path).ok())))));
+    // The walk is parallel, so the result must not depend on its order.
+    Ok(versions.fold(0, u64::wrapping_add))
+}

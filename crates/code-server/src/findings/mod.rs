@@ -1,0 +1,57 @@
+//! Findings as replies show them: which are listed, and in what words.
+
+mod places;
+mod selection;
+mod text;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use throughline_openapi::Auth;
+use throughline_rules::{Finding, Level};
+
+pub use selection::{RuleChoice, Selection, Unlisted};
+pub use text::{grouped, overview};
+
+/// Code that every request runs is reached by hundreds.
+const LISTED_ENDPOINTS: usize = 10;
+
+/// A finding with at most ten of its endpoints.
+#[derive(Clone, Serialize, JsonSchema)]
+pub struct Shown {
+    #[serde(flatten)]
+    pub finding: Finding,
+    /// `endpoints` holds the first 10.
+    pub total_endpoints: usize,
+}
+
+impl From<&Finding> for Shown {
+    fn from(finding: &Finding) -> Self {
+        let mut shown = Self { finding: finding.clone(), total_endpoints: finding.endpoints.len() };
+        shown.finding.endpoints.truncate(LISTED_ENDPOINTS);
+        shown
+    }
+}
+
+#[derive(Clone, Copy, Default, Serialize, JsonSchema)]
+pub struct Counts {
+    pub high: usize,
+    pub medium: usize,
+    pub low: usize,
+    /// Those that an endpoint with no login reaches.
+    pub without_login: usize,
+}
+
+impl Counts {
+    pub fn of<'f>(findings: impl IntoIterator<Item = &'f Finding>) -> Self {
+        let mut counts = Self::default();
+        for finding in findings {
+            match finding.severity {
+                Level::High => counts.high += 1,
+                Level::Medium => counts.medium += 1,
+                Level::Low => counts.low += 1,
+            }
+            counts.without_login += usize::from(finding.endpoints.iter().any(|it| it.auth == Auth::None));
+        }
+        counts
+    }
+}
