@@ -47,6 +47,11 @@ impl<'a> Document<'a> {
         }
     }
 
+    /// The byte ranges of the raw text that are masked, in order.
+    pub fn secrets(&self) -> &[Range<usize>] {
+        self.mask().map_or(&[], Masked::secrets)
+    }
+
     /// The text that searches match: as [`Self::masked`], offset for offset, with each placeholder
     /// overwritten by [`secrets::FILLER`].
     pub fn searchable(&self) -> Cow<'_, [u8]> {

@@ -23,4 +23,5 @@ pub use natures::Nature;
 pub use properties::Property;
 pub use references::{Reference, Usage};
 pub use resolve::{Constant, Resolver};
+pub use selection::own_files;
 pub use symbols::Query;

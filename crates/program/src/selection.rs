@@ -3,8 +3,10 @@
 
 use std::collections::BTreeMap;
 
+use anyhow::Result;
 use foldhash::HashSet;
-use throughline_core::files::{Listed, file_name, folder_of, join};
+use throughline_core::Cancel;
+use throughline_core::files::{Listed, PathTest, Snapshot, file_name, folder_of, join};
 use throughline_core::text::among;
 use throughline_syntax::Language;
 
@@ -55,6 +57,14 @@ pub(crate) fn is_wanted(path: &str) -> bool {
 
 pub(crate) fn is_closed(folder: &str) -> bool {
     among(file_name(folder), PACKAGE_FOLDERS) || among(file_name(folder), TOOL_FOLDERS)
+}
+
+/// The `wanted` files outside vendored and built folders, in the order of their paths.
+pub fn own_files(snapshot: &dyn Snapshot, wanted: PathTest, cancel: &Cancel) -> Result<Vec<Listed>> {
+    let mut listed =
+        snapshot.list(&|path| wanted(path) || among(file_name(path), MANIFESTS), &is_closed, cancel)?.items;
+    listed.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+    Ok(sift(listed).0.into_iter().filter(|file| wanted(&file.path)).collect())
 }
 
 /// The files to read, and the folders that are left out. `listed` is sorted.

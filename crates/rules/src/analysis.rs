@@ -7,7 +7,9 @@ use throughline_program::Program;
 use throughline_routes::Endpoint;
 
 use crate::finding::Hit;
-use crate::{Finding, RuleSet, flow};
+use crate::patterns::Scans;
+use crate::report::{self, Draft, Origin};
+use crate::{Category, Finding, Rule, RuleSet, Step, flow};
 
 pub struct Subject<'a> {
     pub program: &'a Program,
@@ -27,13 +29,15 @@ pub struct Analysis {
     pub notes: Vec<Note>,
 }
 
+/// Keeps what the patterns found in each file, so one analyser should serve all snapshots of a project.
 pub struct Analyser {
     rules: RuleSet,
+    scans: Scans,
 }
 
 impl Analyser {
     pub fn new(rules: RuleSet) -> Self {
-        Self { rules }
+        Self { rules, scans: Scans::default() }
     }
 
     pub fn rules(&self) -> &RuleSet {
@@ -42,37 +46,43 @@ impl Analyser {
 
     pub fn analyse(&self, subject: &Subject, progress: &Progress, cancel: &Cancel) -> Result<Analysis> {
         let flows = flow::follow(subject, &self.rules, progress, cancel)?;
-        let matched = self.rules.patterns.run(subject, progress, cancel)?;
-        let finding = |hit: &Hit| {
+        let (matched, pattern_notes) = self.scans.run(&self.rules.patterns, subject, progress, cancel)?;
+        let draft = |hit: &Hit, origin| {
             let rule = self.rules.rule(&hit.rule)?;
-            let reached = hit.endpoints.clone().unwrap_or_else(|| flows.endpoints_running(&hit.file, hit.line));
-            let endpoints = reached.into_iter().map(|at| &subject.endpoints[at]).map(|it| crate::Reach {
-                method: it.method.clone(),
-                path: it.path.clone(),
-                app: None,
-                auth: it.auth(),
-            });
-            let step = |(file, line): &(String, usize)| crate::Step {
-                file: file.clone(),
-                line: *line,
-                symbol: None,
-                text: String::new(),
+            let endpoints = match (&hit.endpoints, rule.category) {
+                (Some(endpoints), _) => endpoints.clone(),
+                (None, Category::Security) => flows.endpoints_running(&hit.file, hit.line),
+                (None, Category::Quality) => Vec::new(),
             };
-            Some(Finding {
-                rule: rule.id.clone(),
-                fingerprint: String::new(),
-                cwe: rule.cwe,
-                severity: rule.severity,
-                confidence: hit.confidence,
-                file: hit.file.clone(),
-                line: hit.line,
-                message: hit.message.clone(),
-                fix: hit.fix.clone().unwrap_or_else(|| rule.fix.clone()),
-                flow: hit.flow.iter().map(step).collect(),
-                endpoints: endpoints.collect(),
-            })
+            Some(Draft { finding: hit.worded_by(rule), category: rule.category, origin, endpoints })
         };
-        let findings = flows.hits.iter().chain(&matched).filter_map(finding).collect();
-        Ok(Analysis { findings, suppressed: Vec::new(), notes: flows.notes })
+        let followed = flows.hits.iter().filter_map(|hit| draft(hit, Origin::Flow));
+        let drafts = followed.chain(matched.iter().filter_map(|hit| draft(hit, Origin::Pattern))).collect();
+        let analysis = report::finish(drafts, subject, &self.rules, cancel)?;
+        Ok(Analysis { notes: [flows.notes, pattern_notes].concat(), ..analysis })
+    }
+}
+
+impl Hit {
+    fn worded_by(&self, rule: &Rule) -> Finding {
+        let step = |(file, line): &(String, usize)| Step {
+            file: file.clone(),
+            line: *line,
+            symbol: None,
+            text: String::new(),
+        };
+        Finding {
+            rule: rule.id.clone(),
+            fingerprint: String::new(),
+            cwe: rule.cwe,
+            severity: rule.severity,
+            confidence: self.confidence,
+            file: self.file.clone(),
+            line: self.line,
+            message: self.message.clone(),
+            fix: self.fix.clone().unwrap_or_else(|| rule.fix.clone()),
+            flow: self.flow.iter().map(step).collect(),
+            endpoints: Vec::new(),
+        }
     }
 }

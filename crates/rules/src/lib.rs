@@ -3,13 +3,17 @@
 //! This crate is internal. What Throughline offers is its commands and their tools.
 
 mod analysis;
+mod external;
 mod finding;
 mod flow;
+mod lexer;
 mod patterns;
+mod report;
 mod rule;
 mod rule_set;
 
 pub use analysis::{Analyser, Analysis, Subject};
+pub use external::External;
 pub use finding::{Finding, Level, Reach, Step};
 pub use rule::{Category, Rule};
 pub use rule_set::RuleSet;

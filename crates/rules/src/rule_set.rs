@@ -2,7 +2,9 @@
 
 use anyhow::{Context, Result};
 use serde_json::Value;
+use throughline_core::text::decode;
 
+use crate::patterns::Author;
 use crate::{Rule, flow, patterns};
 
 pub struct RuleSet {
@@ -15,18 +17,22 @@ impl RuleSet {
     /// `own` holds the name and the text of each of the user's rule files.
     pub fn load(own: &[(&str, &str)]) -> Result<Self> {
         let mut set = Self { rules: Vec::new(), models: Default::default(), patterns: Default::default() };
-        for (name, text) in flow::EMBEDDED.iter().chain(patterns::EMBEDDED).chain(own) {
-            set.add(text).with_context(|| format!("cannot use the rule file {name}"))?;
+        let embedded = flow::EMBEDDED.iter().chain(patterns::EMBEDDED).map(|file| (file, Author::Throughline));
+        for ((name, text), author) in embedded.chain(own.iter().map(|file| (file, Author::User))) {
+            set.add(text, author).with_context(|| format!("cannot use the rule file {name}"))?;
         }
         set.models.check(&set.rules)?;
         Ok(set)
     }
 
-    fn add(&mut self, text: &str) -> Result<()> {
-        for document in serde_saphyr::from_str_multiple::<Value, Vec<_>>(text)? {
+    fn add(&mut self, text: &str, author: Author) -> Result<()> {
+        // `$Y` and `$N` are common names in a pattern, and `off` is a severity.
+        let options = serde_saphyr::options! { strict_booleans: true };
+        let documents: Vec<Value> = serde_saphyr::from_str_multiple_with_options(&decode(text.as_bytes()).0, options)?;
+        for document in documents {
             match flow::is_model(&document) {
                 true => self.models.add(document, &mut self.rules)?,
-                false => self.patterns.add(document, &mut self.rules)?,
+                false => self.patterns.add(document, author, &mut self.rules)?,
             }
         }
         Ok(())

@@ -76,6 +76,10 @@ impl Masked {
         &self.text
     }
 
+    pub(crate) fn secrets(&self) -> &[Range<usize>] {
+        &self.secrets
+    }
+
     /// The `range` of the raw text, with whatever part of a secret lies in it replaced.
     pub(crate) fn slice<'a>(&self, raw: &'a str, range: Range<usize>) -> Cow<'a, str> {
         let from_first = &self.secrets[self.secrets.partition_point(|secret| secret.end <= range.start)..];

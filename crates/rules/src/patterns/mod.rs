@@ -1,23 +1,89 @@
 //! Rules that look at one file at a time.
 
-use anyhow::Result;
-use serde_json::Value;
-use throughline_core::{Cancel, Progress};
+mod calls;
+mod checks;
+mod definition;
+mod purpose;
+mod scan;
+mod secrets;
+mod tree;
 
-use crate::finding::Hit;
-use crate::{Rule, Subject};
+use throughline_core::Document;
+use throughline_core::files::PathGlob;
+use throughline_syntax::Unit;
 
-pub(crate) const EMBEDDED: &[(&str, &str)] = &[];
+use crate::Level;
+use checks::Check;
+pub(crate) use scan::Scans;
+
+macro_rules! embed {
+    ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../data/patterns/", $name)))),*] };
+}
+
+pub(crate) const EMBEDDED: &[(&str, &str)] = embed![
+    "secrets.yml",
+    "ciphers.yml",
+    "hashes.yml",
+    "randomness.yml",
+    "cookies.yml",
+    "tls.yml",
+    "execution.yml",
+    "catches.yml",
+    "leftovers.yml",
+    "structure.yml"
+];
 
 #[derive(Default)]
-pub(crate) struct Patterns {}
+pub(crate) struct Patterns(Vec<Pattern>);
 
-impl Patterns {
-    pub fn add(&mut self, _: Value, _: &mut [Rule]) -> Result<()> {
-        Ok(())
-    }
+/// A user's patterns are compiled at once, to report their faults. Ours are tested, and wait until a file needs them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Author {
+    Throughline,
+    User,
+}
 
-    pub fn run(&self, _: &Subject, _: &Progress, _: &Cancel) -> Result<Vec<Hit>> {
-        Ok(Vec::new())
+/// One way in which a rule is broken.
+struct Pattern {
+    rule: String,
+    confidence: Level,
+    /// None for every file.
+    paths: Option<PathGlob>,
+    test: Test,
+}
+
+enum Test {
+    Check(Check),
+    Code(Box<Code>),
+}
+
+/// What to look for in the code of one language. It has `calls`, a `shape`, or both.
+struct Code {
+    grammar: tree::Grammar,
+    /// A file must hold one of these, if there are any.
+    needs: Vec<String>,
+    calls: Option<calls::Wanted>,
+    shape: Option<tree::Shape>,
+    message: String,
+}
+
+/// The file that is being scanned.
+struct Source<'s> {
+    path: &'s str,
+    document: &'s Document<'s>,
+    /// None for a file of settings.
+    unit: Option<&'s Unit>,
+}
+
+struct Match {
+    line: usize,
+    message: String,
+    /// Set where it is not the pattern's.
+    confidence: Option<Level>,
+}
+
+impl Match {
+    fn new(line: usize, message: impl Into<String>) -> Self {
+        Self { line, message: message.into(), confidence: None }
     }
 }

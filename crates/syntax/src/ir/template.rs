@@ -2,13 +2,17 @@
 
 use std::ops::RangeInclusive;
 
-use super::{ExprId, Name, Text};
+use super::{ExprId, Name, Span, Text};
 
 #[derive(Clone, Debug, Default)]
 pub struct Template {
     pub elements: Vec<Element>,
     /// The names after a `|`, as Vue 2 applies filters.
     pub filters: Vec<ExprId>,
+    /// The code of each `<script>` block.
+    pub scripts: Vec<Span>,
+    /// Their `lang`, such as `ts`.
+    pub script_language: Option<Name>,
     /// The lines of `<script setup>`.
     pub setup: Option<RangeInclusive<u32>>,
     /// The language of a template that is not HTML, and so was not read.

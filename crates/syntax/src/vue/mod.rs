@@ -8,7 +8,7 @@ use tree_sitter::Node;
 
 use crate::lower::{Lowering, Source, Syntax};
 use crate::script::{self, Script};
-use crate::{DefKind, Template, Unit};
+use crate::{DefKind, Span, Template, Unit};
 
 pub(crate) fn lower(source: Source) -> Result<Unit, Cancelled> {
     let tree = source.tree(tree_sitter_vue_next::LANGUAGE, None)?;
@@ -23,6 +23,7 @@ pub(crate) fn lower(source: Source) -> Result<Unit, Cancelled> {
             Some("tsx") => tree_sitter_typescript::LANGUAGE_TSX.into(),
             _ => grammar,
         };
+        template.script_language = option(&lowering, script, "lang").map(Into::into).or(template.script_language);
         if option(&lowering, script, "setup").is_some() {
             template.setup = Some(script.line()..=script.last_line());
         }
@@ -30,6 +31,7 @@ pub(crate) fn lower(source: Source) -> Result<Unit, Cancelled> {
             lowering.export_default_of(path, script);
         }
         if let Some(code) = script.part("raw_text") {
+            template.scripts.push(Span::new(code.byte_range()));
             lowering.program(script::tree(source, grammar.clone(), Some(code.range()))?.root_node());
         }
     }

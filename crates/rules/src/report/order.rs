@@ -1,0 +1,44 @@
+//! What a reviewer should read first.
+
+use std::cmp::Reverse;
+
+use throughline_openapi::Auth;
+use throughline_routes::Endpoint;
+
+use super::Draft;
+use crate::{Category, Level, Reach};
+
+/// The lower, the more urgent.
+pub(super) fn rank(Draft { finding, category, .. }: &Draft) -> impl Ord + use<> {
+    (
+        finding.confidence == Level::Low,
+        *category == Category::Quality,
+        Reverse(finding.severity),
+        finding.endpoints.first().map_or(u8::MAX, |reach| protection(reach.auth)),
+        Reverse(finding.confidence),
+    )
+}
+
+/// Each endpoint once, the least protected first.
+pub(super) fn reaches<'e>(endpoints: impl Iterator<Item = &'e Endpoint>, names_apps: bool) -> Vec<Reach> {
+    let reach = |endpoint: &Endpoint| Reach {
+        method: endpoint.method.clone(),
+        path: endpoint.path.clone(),
+        app: names_apps.then(|| endpoint.app.name.clone()),
+        auth: endpoint.auth(),
+    };
+    let mut reaches: Vec<_> = endpoints.map(reach).collect();
+    reaches.sort_by(|a, b| {
+        (protection(a.auth), &a.app, &a.path, &a.method).cmp(&(protection(b.auth), &b.app, &b.path, &b.method))
+    });
+    reaches.dedup();
+    reaches
+}
+
+fn protection(auth: Auth) -> u8 {
+    match auth {
+        Auth::None => 0,
+        Auth::Unknown => 1,
+        Auth::Required => 2,
+    }
+}
