@@ -1,7 +1,7 @@
 //! Keeping the program current: each call looks at every file's stamp, and parses what has changed.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 use foldhash::HashMap;
@@ -14,7 +14,11 @@ use crate::model::{File, Program};
 use crate::selection::{self, Omission};
 
 #[derive(Default)]
-pub struct Cache(Mutex<State>);
+pub struct Cache {
+    own: Mutex<State>,
+    /// For the last snapshot that was read beside the cache's own.
+    other: Mutex<State>,
+}
 
 #[derive(Default)]
 struct State {
@@ -39,16 +43,43 @@ enum Content {
 impl Cache {
     /// The program as `snapshot` has it now. What a cancelled call has parsed is kept for the next.
     pub fn program(&self, snapshot: &dyn Snapshot, progress: &Progress, cancel: &Cancel) -> Result<Arc<Program>> {
-        let mut state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        lock(&self.own).program(snapshot, &HashMap::default(), progress, cancel)
+    }
+
+    /// The program of a variant, such as an earlier revision. It shares the files that are the same in the last
+    /// snapshot given to [`Self::program`], and takes nothing away from that one.
+    pub fn program_beside(
+        &self,
+        snapshot: &dyn Snapshot,
+        progress: &Progress,
+        cancel: &Cancel,
+    ) -> Result<Arc<Program>> {
+        let shared = lock(&self.own).loaded.clone();
+        lock(&self.other).program(snapshot, &shared, progress, cancel)
+    }
+}
+
+fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
+    state.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl State {
+    fn program(
+        &mut self,
+        snapshot: &dyn Snapshot,
+        shared: &HashMap<String, Loaded>,
+        progress: &Progress,
+        cancel: &Cancel,
+    ) -> Result<Arc<Program>> {
         let mut walked = snapshot.list(&selection::is_wanted, &selection::is_closed, cancel)?;
         let mut notes: Vec<_> = walked.gaps().collect();
         walked.items.sort_unstable_by(|a, b| a.path.cmp(&b.path));
         let (listed, mut omitted) = selection::sift(walked.items);
-        state.refresh(&listed, snapshot, progress, cancel)?;
+        self.refresh(&listed, snapshot, shared, progress, cancel)?;
 
-        let loaded = || listed.iter().map(|file| (file.path.as_str(), &state.loaded[&file.path]));
+        let loaded = || listed.iter().map(|file| (file.path.as_str(), &self.loaded[&file.path]));
         let version = digest(&(loaded().map(|(path, file)| (path, file.digest)).collect::<Vec<_>>(), &omitted, &notes));
-        if let Some(current) = state.program.as_ref().filter(|program| program.version() == version) {
+        if let Some(current) = self.program.as_ref().filter(|program| program.version() == version) {
             return Ok(current.clone());
         }
         let (mut files, mut configs) = (Vec::new(), Vec::new());
@@ -61,15 +92,14 @@ impl Cache {
         }
         notes.extend(omission_notes(&omitted));
         let program = Arc::new(Program::new(files, &configs, notes, version));
-        Ok(state.program.insert(program).clone())
+        Ok(self.program.insert(program).clone())
     }
-}
 
-impl State {
     fn refresh(
         &mut self,
         listed: &[Listed],
         snapshot: &dyn Snapshot,
+        shared: &HashMap<String, Loaded>,
         progress: &Progress,
         cancel: &Cancel,
     ) -> Result<(), Cancelled> {
@@ -79,7 +109,8 @@ impl State {
         let stale: Vec<_> = listed.iter().filter(|file| !is_current(file)).collect();
         progress.start("reading source files", stale.len());
         let read = stale.par_iter().with_max_len(8).filter_map(|file| {
-            let loaded = load(file, self.loaded.get(&file.path), snapshot, cancel).ok()?;
+            let known = [shared.get(&file.path), self.loaded.get(&file.path)];
+            let loaded = load(file, known, snapshot, cancel).ok()?;
             progress.advance();
             Some((file.path.clone(), loaded))
         });
@@ -92,15 +123,24 @@ impl State {
     }
 }
 
-fn load(file: &Listed, before: Option<&Loaded>, snapshot: &dyn Snapshot, cancel: &Cancel) -> Result<Loaded, Cancelled> {
+fn load(
+    file: &Listed,
+    known: [Option<&Loaded>; 2],
+    snapshot: &dyn Snapshot,
+    cancel: &Cancel,
+) -> Result<Loaded, Cancelled> {
     cancel.check()?;
+    let known = || known.into_iter().flatten();
+    if let Some(same) = known().find(|known| file.version.is_some() && known.version == file.version) {
+        return Ok(same.clone());
+    }
     let omitted = |reason, version| Ok(Loaded { version, digest: digest(&reason), content: Content::Omitted(reason) });
     if file.size > SIZE_LIMIT {
         return omitted(Omission::TooLarge, file.version);
     }
     let Ok(bytes) = snapshot.read(&file.path) else { return omitted(Omission::Unreadable, None) };
     let digest = digest(&bytes);
-    if let Some(same) = before.filter(|before| before.digest == digest) {
+    if let Some(same) = known().find(|known| known.digest == digest) {
         return Ok(Loaded { version: file.version, ..same.clone() });
     }
     if text::is_binary(&bytes) {

@@ -3,6 +3,7 @@
 mod checkout;
 mod glob;
 mod ignore_rules;
+mod overlay;
 mod root;
 mod snapshot;
 mod stamp;
@@ -13,6 +14,7 @@ use std::path::{Path, PathBuf};
 
 pub use checkout::{Checkout, Index};
 pub use glob::{NameGlob, PathGlob};
+pub use overlay::Overlay;
 pub use root::{FILE_LIMIT, Kind, Located, OpenFile, Root};
 pub use snapshot::{Listed, PathTest, Snapshot, Texts};
 pub use stamp::Stamp;

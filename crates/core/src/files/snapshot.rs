@@ -62,6 +62,16 @@ impl Listed {
     fn folder(path: &str) -> Self {
         Self { path: path.into(), is_folder: true, size: 0, version: None }
     }
+
+    /// The file, or the closed folder that holds it.
+    pub(super) fn in_memory(path: &str, size: usize, wanted: PathTest, closed: PathTest) -> Option<Self> {
+        match path.match_indices('/').map(|(end, _)| &path[..end]).find(|folder| closed(folder)) {
+            Some(folder) => Some(Self::folder(folder)),
+            None => {
+                wanted(path).then(|| Self { path: path.into(), is_folder: false, size: size as u64, version: None })
+            }
+        }
+    }
 }
 
 /// Files that are in memory alone, by path.
@@ -70,17 +80,7 @@ pub struct Texts(pub BTreeMap<String, String>);
 
 impl Snapshot for Texts {
     fn list(&self, wanted: PathTest, closed: PathTest, _: &Cancel) -> Result<Walked<Listed>> {
-        let listed = self.0.iter().filter_map(|(path, text)| {
-            match path.match_indices('/').map(|(end, _)| &path[..end]).find(|folder| closed(folder)) {
-                Some(folder) => Some(Listed::folder(folder)),
-                None => wanted(path).then(|| Listed {
-                    path: path.clone(),
-                    is_folder: false,
-                    size: text.len() as u64,
-                    version: None,
-                }),
-            }
-        });
+        let listed = self.0.iter().filter_map(|(path, text)| Listed::in_memory(path, text.len(), wanted, closed));
         let mut items: Vec<_> = listed.collect();
         items.dedup_by(|next, kept| next.path == kept.path);
         Ok(Walked { items, ignored: Vec::new(), unreadable: Vec::new(), is_sparse: false })

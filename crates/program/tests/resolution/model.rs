@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use throughline_core::files::Overlay;
 use throughline_core::{Cancel, Progress};
 use throughline_program::{Cache, Program, Query, Resolver};
 
@@ -65,6 +66,21 @@ fn only_what_changed_is_parsed_again() {
     assert_eq!(paths(&after), ["a.py", "b.py"]);
     assert_eq!(after.defined_as("renamed".into()).count(), 1);
     assert!(std::ptr::eq(before.files().next().expect("a.py").1, after.files().next().expect("a.py").1));
+}
+
+#[test]
+fn a_second_snapshot_shares_parses_and_evicts_none() {
+    let (cache, progress, cancel) = (Cache::default(), Progress::default(), Cancel::default());
+    let files = texts("--- a.py\ndef a(): ...\n--- b.py\ndef b(): ...\n--- c.py\nc = 1");
+    let own = cache.program(&files, &progress, &cancel).expect("texts can be read");
+    let mut variant = Overlay::new(&files);
+    variant.write("b.py", "def renamed(): ...");
+    variant.remove("c.py");
+    let other = cache.program_beside(&variant, &progress, &cancel).expect("texts can be read");
+    assert_eq!(paths(&other), ["a.py", "b.py"]);
+    assert_eq!(other.defined_as("renamed".into()).count(), 1);
+    assert!(std::ptr::eq(own.files().next().expect("a.py").1, other.files().next().expect("a.py").1));
+    assert!(Arc::ptr_eq(&own, &cache.program(&files, &progress, &cancel).expect("texts can be read")));
 }
 
 #[test]
