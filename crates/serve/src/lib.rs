@@ -8,6 +8,7 @@ mod launch;
 mod log;
 mod mcp;
 mod progress;
+mod prompt;
 mod reference;
 mod resource;
 mod service;
@@ -16,6 +17,7 @@ use throughline_core::tool::Offered;
 
 pub use command_line::main;
 pub use launch::Launch;
+pub use prompt::{Prompt, PromptArgument, PromptValues};
 pub use resource::Resource;
 
 /// One of the servers. Its `main` is [`main`] with this type.
@@ -26,6 +28,7 @@ pub trait Server {
     /// Tells a model how to use the tools together.
     const INSTRUCTIONS: &'static str;
     const RESOURCES: &'static [Resource] = &[];
+    const PROMPTS: &'static [Prompt] = &[];
 
     /// The flags beyond those that every server takes.
     type Flags: clap::Args;

@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListResourceTemplatesResult,
-    ListResourcesResult, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ReadResourceRequestParams,
-    ReadResourceResponse, ReadResourceResult, Resource, ResourceContents, ResourceTemplate, ServerCapabilities,
-    ServerConfig, Tool, ToolAnnotations,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetPromptRequestParams, GetPromptResponse,
+    GetPromptResult, Implementation, ListPromptsResult, ListResourceTemplatesResult, ListResourcesResult,
+    ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, Prompt, PromptArgument, PromptMessage,
+    ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, Resource, ResourceContents, ResourceTemplate,
+    Role, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -27,8 +28,10 @@ pub(crate) async fn serve_stdio(service: Service) -> Result<()> {
 
 impl ServerHandler for Service {
     fn get_info(&self) -> ServerConfig {
-        let tools = ServerCapabilities::builder().enable_tools();
-        ServerConfig::new(if self.resources.is_empty() { tools.build() } else { tools.enable_resources().build() })
+        let mut capabilities = ServerCapabilities::builder().enable_tools().build();
+        capabilities.resources = (!self.resources.is_empty()).then(Default::default);
+        capabilities.prompts = (!self.prompts.is_empty()).then(Default::default);
+        ServerConfig::new(capabilities)
             .with_server_info(Implementation::new(self.name, env!("CARGO_PKG_VERSION")))
             .with_instructions(self.instructions)
     }
@@ -75,6 +78,36 @@ impl ServerHandler for Service {
                 Err(message) => CallToolResult::error(vec![ContentBlock::text(message)]),
             };
         Ok(result.into())
+    }
+
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        let listed = self.prompts.iter().map(|own| {
+            let arguments = own
+                .arguments
+                .iter()
+                .map(|it| PromptArgument::new(it.name).with_description(it.description).with_required(it.is_required));
+            Prompt::new(own.name, Some(own.description), Some(arguments.collect()))
+        });
+        Ok(ListPromptsResult::with_all_items(listed.collect()))
+    }
+
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        let refuse = |message: String| ErrorData::invalid_params(message, None);
+        let prompt = self.prompts.iter().find(|own| own.name == request.name).ok_or_else(|| {
+            let known: Vec<_> = self.prompts.iter().map(|own| own.name).collect();
+            refuse(format!("no such prompt. {} has: [{}]", self.name, known.join(", ")))
+        })?;
+        let text = prompt.filled(request.arguments.unwrap_or_default()).map_err(|error| refuse(error.to_string()))?;
+        let message = PromptMessage::new_text(Role::User, text);
+        Ok(GetPromptResult::new(vec![message]).with_description(prompt.description).into())
     }
 
     async fn list_resources(

@@ -45,6 +45,15 @@ pub(crate) fn page(service: &Service) -> String {
     for resource in &service.resources {
         let _ = writeln!(out, "| `{}` | {} | `{}` |", resource.uri, resource.description, resource.tool);
     }
+    if !service.prompts.is_empty() {
+        out += "\n## Prompts\n\n| name | arguments | purpose |\n| --- | --- | --- |\n";
+    }
+    for prompt in &service.prompts {
+        let arguments =
+            prompt.arguments.iter().map(|it| format!("`{}{}`", it.name, if it.is_required { "" } else { "?" }));
+        let _ =
+            writeln!(out, "| `{}` | {} | {} |", prompt.name, Vec::from_iter(arguments).join(", "), prompt.description);
+    }
     out
 }
 

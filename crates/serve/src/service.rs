@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use throughline_core::tool::{Limits, Offered, Reply};
 use throughline_core::{Cancel, Progress, secrets, text, wording};
 
-use crate::{Launch, Resource, Server, log};
+use crate::{Launch, Prompt, Resource, Server, log};
 
 pub(crate) struct Service {
     pub name: &'static str,
@@ -17,6 +17,8 @@ pub(crate) struct Service {
     pub tools: Vec<Arc<Offered>>,
     /// Those whose tools are offered.
     pub resources: Vec<&'static Resource>,
+    /// Those whose tools are offered.
+    pub prompts: Vec<&'static Prompt>,
     limits: Limits,
     log_calls: bool,
 }
@@ -38,12 +40,14 @@ impl Service {
             instructions: S::INSTRUCTIONS,
             tools: S::tools(flags, launch)?.into_iter().map(Arc::new).collect(),
             resources: Vec::new(),
+            prompts: Vec::new(),
             limits: launch.limits,
             log_calls: launch.log_calls,
         };
         let chosen = launch.tools.iter().map(|name| Ok(service.tool(name.trim())?.name)).collect::<Result<Vec<_>>>()?;
         service.tools.retain(|tool| chosen.is_empty() || chosen.contains(&tool.name));
         service.resources = S::RESOURCES.iter().filter(|resource| service.tool(resource.tool).is_ok()).collect();
+        service.prompts = S::PROMPTS.iter().filter(|prompt| service.tool(prompt.tool).is_ok()).collect();
         Ok(service)
     }
 
@@ -166,6 +170,7 @@ mod tests {
                 instructions: "",
                 tools,
                 resources: Vec::new(),
+                prompts: Vec::new(),
                 limits,
                 log_calls: false,
             },
