@@ -19,9 +19,9 @@ lint:
     cargo fmt --all --check
     cargo clippy --workspace --all-targets -- -D warnings
 
-# Write the reference pages in docs/tools from the tools' own types
+# Write the reference pages in docs/tools from the tools' own types, and docs/rules.md from the rules
 docs:
-    THROUGHLINE_UPDATE=1 cargo test the_reference_pages_are_current
+    THROUGHLINE_UPDATE=1 cargo test --test e2e -- the_reference_pages_are_current the_page_of_rules_is_current
 
 # Measure the servers beside ripgrep, git and Node on a git checkout
 bench CHECKOUT=".":

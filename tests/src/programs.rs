@@ -3,11 +3,17 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-/// Where `name` is installed: on the PATH, or where Debian keeps servers.
+/// Where `.ci/run` installs what Debian has no recent package of.
+pub fn installed_for_tests() -> PathBuf {
+    crate::workspace().join("target/test-programs")
+}
+
+/// Where `name` is installed: for the tests alone, on the PATH, or where Debian keeps servers.
 pub fn find(name: &str) -> Option<PathBuf> {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let postgres_versions = std::fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
-    let folders = std::env::split_paths(&path).chain(["/usr/sbin".into()]);
+    let own = ["python/bin", "node_modules/.bin"].map(|folder| installed_for_tests().join(folder));
+    let folders = own.into_iter().chain(std::env::split_paths(&path)).chain(["/usr/sbin".into()]);
     folders
         .chain(postgres_versions.map(|version| version.path().join("bin")))
         .map(|folder| folder.join(name))

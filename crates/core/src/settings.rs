@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use regex::{Captures, Regex};
 use serde_saphyr::granit_parser::{Event, Parser};
 
@@ -14,6 +14,20 @@ pub struct Entry {
     pub value: String,
     pub line: usize,
 }
+
+/// It tells only the line, since the parser's own message could quote a password.
+#[derive(Debug)]
+pub struct BadYaml {
+    pub line: usize,
+}
+
+impl std::fmt::Display for BadYaml {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "it is not valid YAML at line {}", self.line)
+    }
+}
+
+impl std::error::Error for BadYaml {}
 
 pub fn normal_key(key: &str) -> String {
     key.trim().to_lowercase().replace(['_', '-'], ".")
@@ -37,8 +51,7 @@ fn of_yaml(text: &str) -> Result<Vec<Vec<Entry>>> {
     // For each open collection: whether it is a mapping, and the key whose value is being read.
     let mut path = Vec::<(bool, Option<String>)>::new();
     for event in Parser::new_from_str(&text) {
-        // The parser's own message could quote a password.
-        let (event, span) = event.map_err(|error| anyhow!("it is not valid YAML at line {}", error.marker().line()))?;
+        let (event, span) = event.map_err(|error| BadYaml { line: error.marker().line() })?;
         let value = match event {
             Event::DocumentStart(..) => {
                 documents.push(Vec::new());

@@ -10,7 +10,7 @@ mod same_schema;
 pub use engines::{Engine, Live};
 pub use git::Repository;
 pub use project::{Project, saved_forms, sqlite_database};
-pub use replies::{assert_has, assert_lacks, field, named, note_codes};
+pub use replies::{assert_has, assert_lacks, field, named, note_codes, places};
 
 pub use throughline_tests::databases::{Database, PASSWORD, Session};
 pub use throughline_tests::{Client, programs};

@@ -31,3 +31,14 @@ pub fn named<'a>(list: &'a Value, name: &str) -> &'a Value {
 pub fn note_codes(result: &Value) -> Vec<String> {
     field(result["notes"].as_array().expect("every result has notes"), "code")
 }
+
+/// Each finding of a JSON list as "rule file:line", sorted.
+#[track_caller]
+pub fn places(findings: &Value) -> Vec<String> {
+    let findings = findings.as_array().expect("a list of findings");
+    let [rules, files, lines] = ["rule", "file", "line"].map(|name| field(findings, name));
+    let mut places: Vec<_> =
+        (0..findings.len()).map(|at| format!("{} {}:{}", rules[at], files[at], lines[at])).collect();
+    places.sort();
+    places
+}

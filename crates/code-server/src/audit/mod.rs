@@ -1,32 +1,38 @@
 //! Running the analysis over a snapshot, and keeping its result for as long as nothing has changed.
 
+mod base;
+mod pairing;
 mod rule_files;
 
 use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use throughline_core::files::{Snapshot, file_name};
 use throughline_core::text::among;
 use throughline_core::tool::Call;
-use throughline_core::{Cancel, Root, digest};
+use throughline_core::{Cancel, Note, Root, digest};
 use throughline_openapi::{Operation, Reader, SpecCache};
 use throughline_program::Program;
 use throughline_rules::{Analyser, Analysis, Subject};
 use throughline_syntax::{Language, SIZE_LIMIT};
 
+pub use pairing::{Pairing, Side};
+
+use crate::analyzers::Analyzer;
 use crate::project::Project;
 use rule_files::RuleFiles;
 
-/// The work tree, a base revision and a set of edits.
-const KEPT_ANALYSES: usize = 3;
+/// The work tree, a base revision, and both sides of a set of edits.
+const KEPT_ANALYSES: usize = 4;
 
 pub struct Auditor {
     pub project: Project,
     rule_files: RuleFiles,
     /// Empty to use all that are found.
     specs: Vec<PathBuf>,
+    allowed: Vec<Analyzer>,
     spec_cache: SpecCache,
     routes: throughline_routes::Cache,
     /// By the version of all that each was made from, the last used first.
@@ -49,16 +55,25 @@ pub struct Audited {
 }
 
 impl Auditor {
-    pub fn new(project: Project, rules: Vec<PathBuf>, specs: Vec<PathBuf>) -> Self {
+    pub fn new(project: Project, rules: Vec<PathBuf>, specs: Vec<PathBuf>, allowed: Vec<Analyzer>) -> Self {
         let rule_files = RuleFiles::new(rules, project.folder.clone());
         let (spec_cache, routes, kept) = Default::default();
-        Self { project, rule_files, specs, spec_cache, routes, kept }
+        Self { project, rule_files, specs, allowed, spec_cache, routes, kept }
+    }
+
+    /// It needs no project.
+    pub fn analyser(&self, cancel: &Cancel) -> Result<Arc<Analyser>> {
+        Ok(self.rule_files.analyser(cancel)?.1)
     }
 
     pub fn begin<'a>(&'a self, call: &'a Call) -> Result<Audit<'a>> {
         let root = self.project.root()?;
         let (rules_version, analyser) = self.rule_files.analyser(&call.cancel)?;
-        let operations = Reader::new(&self.spec_cache, &call.cancel).operations(&self.project.folder, &self.specs)?;
+        let operations = Reader::new(&self.spec_cache, &call.cancel).operations(&self.project.folder, &self.specs);
+        call.cancel.check()?;
+        // Only handlers that are generated from a spec need it.
+        let operations =
+            operations.inspect_err(|error| call.note(Note::new("no_spec", error.to_string()))).unwrap_or_default();
         let declared: Vec<_> = operations.iter().map(|it| (&it.method, &it.path, &it.base_path, &it.id)).collect();
         let version = digest(&(rules_version, declared));
         Ok(Audit { auditor: self, call, root, analyser, operations, version })
@@ -68,16 +83,47 @@ impl Auditor {
 impl Audit<'_> {
     /// The reply notes what this leaves out.
     pub fn work_tree(&self) -> Result<Audited> {
-        let program = self.auditor.project.programs.program(&self.root, &self.call.progress, &self.call.cancel)?;
-        let audited = self.analyse(program, &self.root)?;
+        let audited = self.analyse(self.program()?, &self.root)?;
         let own = &audited.analysis.notes;
         self.call.notes(own.iter().chain(audited.program.notes().iter().filter(|note| !own.contains(note))).cloned());
         Ok(audited)
     }
 
+    /// A snapshot that is mostly the work tree, whose parses it shares.
+    pub fn variant(&self, snapshot: &dyn Snapshot) -> Result<Audited> {
+        let program = self.auditor.project.programs.program_beside(snapshot, &self.call.progress, &self.call.cancel)?;
+        self.analyse(program, snapshot)
+    }
+
+    /// What another analyser finds in the work tree's files under `path`.
+    pub fn by_another(&self, analyzer: Analyzer, path: &str) -> Result<Analysis> {
+        ensure!(
+            self.auditor.allowed.contains(&analyzer),
+            "{0} is not allowed: the user must start the server with --allow-analyzer {0}. Leave `analyzer` out for the \
+             built-in rules",
+            analyzer.name()
+        );
+        let program = self.auditor.project.program(&self.root, self.call)?;
+        let reported = analyzer.run(&self.root, &program, path, self.call)?;
+        let subject = Subject { program: &program, snapshot: &self.root, endpoints: &[], is_snippet: false };
+        self.analyser.adopt(reported, &subject, &self.call.cancel)
+    }
+
+    pub fn work_tree_version(&self) -> Result<u64> {
+        self.version_of(&*self.program()?, &self.root)
+    }
+
+    fn program(&self) -> Result<Arc<Program>> {
+        self.auditor.project.programs.program(&self.root, &self.call.progress, &self.call.cancel)
+    }
+
+    fn version_of(&self, program: &Program, snapshot: &dyn Snapshot) -> Result<u64> {
+        Ok(digest(&(self.version, program.version(), version_beside_code(snapshot, &self.call.cancel)?)))
+    }
+
     fn analyse(&self, program: Arc<Program>, snapshot: &dyn Snapshot) -> Result<Audited> {
         let Call { cancel, progress, .. } = self.call;
-        let version = digest(&(self.version, program.version(), version_beside_code(snapshot, cancel)?));
+        let version = self.version_of(&program, snapshot)?;
         // A second call waits here for the first one's result, and does not make its own.
         let mut kept = self.auditor.kept.lock().unwrap_or_else(PoisonError::into_inner);
         let analysis = match kept.iter().position(|(known, _)| *known == version).and_then(|at| kept.remove(at)) {

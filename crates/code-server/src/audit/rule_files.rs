@@ -54,7 +54,9 @@ impl RuleFiles {
             }
         };
         let read = |path: &String| {
-            Ok((folder.path().join(path).display().to_string(), text::decode(&folder.read(path)?).0.into_owned()))
+            let content = text::decode(&folder.read(path)?).0.into_owned();
+            ensure!(!content.trim().is_empty(), "`{path}` is empty");
+            Ok((folder.path().join(path).display().to_string(), content))
         };
         paths.iter().map(read).collect()
     }

@@ -1,14 +1,17 @@
 //! Findings as replies show them: which are listed, and in what words.
 
 mod places;
+mod sarif;
 mod selection;
 mod text;
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use throughline_core::digest;
 use throughline_openapi::Auth;
 use throughline_rules::{Finding, Level};
 
+pub use sarif::Log;
 pub use selection::{RuleChoice, Selection, Unlisted};
 pub use text::{grouped, overview};
 
@@ -30,6 +33,11 @@ impl From<&Finding> for Shown {
         shown.finding.endpoints.truncate(LISTED_ENDPOINTS);
         shown
     }
+}
+
+/// Changes when a list of findings does.
+pub fn version(items: &[Shown]) -> u64 {
+    digest(&Vec::from_iter(items.iter().map(|Shown { finding, .. }| (&finding.fingerprint, finding.line))))
 }
 
 #[derive(Clone, Copy, Default, Serialize, JsonSchema)]

@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use throughline_core::files::file_name;
+use throughline_core::files::{file_name, folder_of};
 use throughline_core::text::printable;
 
 /// What stands for the folder that most paths of a page share.
 const SHARED: &str = "…";
 /// Under this many bytes, an abbreviation is not worth its explanation.
 const LEAST_SAVING: usize = 120;
+/// A folder no longer than this is always given.
+const SHORT_FOLDER: usize = 16;
 
 /// A file goes by its path when first named, and from then on by its name, unless another has that name too.
 pub struct Places<'p> {
@@ -38,7 +40,10 @@ impl<'p> Places<'p> {
     }
 
     pub fn name(&mut self, path: &'p str) -> String {
-        if !self.named.insert(path) && self.namesakes.get(file_name(path)) == Some(&1) {
+        if !self.named.insert(path)
+            && folder_of(path).len() > SHORT_FOLDER
+            && self.namesakes.get(file_name(path)) == Some(&1)
+        {
             return printable(file_name(path)).into();
         }
         match self.shared_folder.and_then(|folder| path.strip_prefix(folder)?.strip_prefix('/')) {

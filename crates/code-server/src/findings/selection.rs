@@ -3,13 +3,13 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 use schemars::JsonSchema;
 use serde::Serialize;
 use throughline_core::files::below;
 use throughline_core::text::clip;
 use throughline_core::wording::{did_you_mean, first_few};
-use throughline_rules::{Category, Finding, Level, Rule};
+use throughline_rules::{Analysis, Category, Finding, Level, Rule};
 
 /// The `rules` argument, as the ids that it stands for.
 #[derive(Default)]
@@ -41,24 +41,38 @@ pub struct Unlisted {
 
 impl RuleChoice {
     pub fn parse(words: &[String], rules: &[Rule]) -> Result<Self> {
+        let traits = || rules.iter().map(|rule| (&rule.id, rule.category, rule.cwe));
         let mut choice = Self::default();
-        for word in words.iter().flat_map(|word| word.split(',')).map(str::trim).filter(|word| !word.is_empty()) {
-            let lower = word.to_ascii_lowercase();
-            let cwe = lower.trim_start_matches("cwe").trim_start_matches(['-', ' ']).parse::<u32>().ok();
-            let is_meant = |rule: &&Rule| match (lower.as_str(), rule.category) {
-                ("security", Category::Security) | ("quality", Category::Quality) => true,
-                _ => rule.id.eq_ignore_ascii_case(word) || cwe.is_some() && rule.cwe == cwe,
-            };
-            let ids: Vec<_> = rules.iter().filter(is_meant).map(|rule| rule.id.clone()).collect();
-            if ids.is_empty() {
-                bail!("`rules` names no rule `{}`.{}", clip(word, 60), advice(word, cwe.is_some(), rules));
-            }
-            if lower != "security" {
-                choice.named.extend(ids.iter().cloned());
-            }
-            choice.ids.get_or_insert_default().extend(ids);
+        for word in split(words) {
+            ensure!(choice.add(word, traits()), "`rules` names no rule `{}`.{}", clip(word, 60), advice(word, rules));
         }
         Ok(choice)
+    }
+
+    /// For another analyser, whose rules are known only by what they found. So no word is an error.
+    pub fn among(words: &[String], found: &Analysis) -> Self {
+        let category = |it: &Finding| if it.cwe.is_some() { Category::Security } else { Category::Quality };
+        let traits = || found.findings.iter().chain(&found.suppressed).map(|it| (&it.rule, category(it), it.cwe));
+        let mut choice = Self::default();
+        for word in split(words) {
+            choice.add(word, traits());
+        }
+        choice
+    }
+
+    /// False where `word` stands for none of the rules.
+    fn add<'r>(&mut self, word: &str, rules: impl Iterator<Item = (&'r String, Category, Option<u32>)>) -> bool {
+        let kind = word.to_ascii_lowercase();
+        let meant = rules.filter(|(id, category, cwe)| match (kind.as_str(), category) {
+            ("security", Category::Security) | ("quality", Category::Quality) => true,
+            _ => id.eq_ignore_ascii_case(word) || cwe.is_some() && *cwe == cwe_in(word),
+        });
+        let ids: Vec<_> = meant.map(|(id, ..)| id.clone()).collect();
+        if kind != "security" {
+            self.named.extend(ids.iter().cloned());
+        }
+        self.ids.get_or_insert_default().extend(ids.iter().cloned());
+        !ids.is_empty()
     }
 
     pub fn includes(&self, id: &str) -> bool {
@@ -66,8 +80,16 @@ impl RuleChoice {
     }
 }
 
-fn advice(word: &str, is_cwe: bool, rules: &[Rule]) -> String {
-    if is_cwe {
+fn split(words: &[String]) -> impl Iterator<Item = &str> {
+    words.iter().flat_map(|word| word.split(',')).map(str::trim).filter(|word| !word.is_empty())
+}
+
+fn cwe_in(word: &str) -> Option<u32> {
+    word.to_ascii_lowercase().trim_start_matches("cwe").trim_start_matches(['-', ' ']).parse().ok()
+}
+
+fn advice(word: &str, rules: &[Rule]) -> String {
+    if cwe_in(word).is_some() {
         let known: BTreeSet<_> = rules.iter().filter_map(|rule| rule.cwe).collect();
         return format!(" Rules exist for CWE {}", Vec::from_iter(known.iter().map(u32::to_string)).join(", "));
     }

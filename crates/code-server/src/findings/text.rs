@@ -5,7 +5,7 @@ use std::fmt::Write;
 use throughline_core::text::{clip, one_line, printable};
 use throughline_core::wording::count;
 use throughline_openapi::Auth;
-use throughline_rules::{Finding, Level, Reach, RuleSet};
+use throughline_rules::{Finding, Level, Reach, Rule};
 
 use super::places::Places;
 use super::{Counts, Shown};
@@ -27,7 +27,7 @@ pub fn overview(counts: Counts, noun: &str) -> String {
 }
 
 /// Rules come in the order of their most urgent findings.
-pub fn grouped<'f>(items: impl IntoIterator<Item = &'f Shown>, rules: &RuleSet) -> String {
+pub fn grouped<'f>(items: impl IntoIterator<Item = &'f Shown>, rules: &[Rule]) -> String {
     let items: Vec<_> = items.into_iter().collect();
     let files = |item: &&'f Shown| item.finding.flow.iter().map(|step| &*step.file).chain([&*item.finding.file]);
     let mut places = Places::new(items.iter().flat_map(files));
@@ -41,32 +41,63 @@ pub fn grouped<'f>(items: impl IntoIterator<Item = &'f Shown>, rules: &RuleSet) 
     }
     let mut out = places.legend();
     for group in groups {
-        let first = &group[0].finding;
-        let cwe = first.cwe.map(|cwe| format!(", CWE-{cwe}")).unwrap_or_default();
-        let _ = write!(out, "\n{} ({}{cwe})", printable(&first.rule), first.severity.word());
-        let shared = |part: fn(&Finding) -> &str| {
-            Some(part(first)).filter(|text| group.iter().all(|item| part(&item.finding) == *text))
-        };
-        let message = shared(|finding| &finding.message).filter(|_| group.len() > 1);
-        let fix = shared(|finding| &finding.fix).or(rules.rule(&first.rule).map(|rule| &*rule.fix)).unwrap_or_default();
-        let _ = writeln!(out, "{}", message.map(|text| format!(": {}", one_line(text))).unwrap_or_default());
-        if group.iter().any(|item| item.finding.fix == fix) && !fix.is_empty() {
-            let _ = writeln!(out, "Fix: {}", one_line(fix));
-        }
-        for item in group {
-            write_finding(item, message.is_none(), item.finding.fix != fix, &mut places, &mut out);
+        let heading = Heading::of(&group, rules);
+        heading.write(&group[0].finding, &mut out);
+        for alike in group.chunk_by(|a, b| differ_only_in_place(&a.finding, &b.finding)) {
+            write_findings(alike, &heading, &mut places, &mut out);
         }
     }
     out
 }
 
-fn write_finding<'f>(item: &'f Shown, with_message: bool, with_fix: bool, places: &mut Places<'f>, out: &mut String) {
-    let finding = &item.finding;
-    let _ = write!(out, "- {}:{}", places.name(&finding.file), finding.line);
-    if finding.confidence != Level::High {
+/// What the findings of one rule have in common.
+struct Heading<'f> {
+    confidence: Level,
+    message: Option<&'f str>,
+    fix: Option<&'f str>,
+}
+
+impl<'f> Heading<'f> {
+    fn of(group: &[&'f Shown], rules: &'f [Rule]) -> Self {
+        let (first, all) = (&group[0].finding, || group.iter().map(|item| &item.finding));
+        let usual_fix = rules.iter().find(|rule| rule.id == first.rule).map(|rule| &rule.fix);
+        let usual_fix = usual_fix.filter(|fix| all().any(|it| it.fix == **fix));
+        Self {
+            confidence: if all().all(|it| it.confidence == first.confidence) { first.confidence } else { Level::High },
+            message: (group.len() > 1 && all().all(|it| it.message == first.message)).then_some(&first.message),
+            fix: all().all(|it| it.fix == first.fix).then_some(&first.fix).or(usual_fix).map(String::as_str),
+        }
+    }
+
+    fn write(&self, first: &Finding, out: &mut String) {
+        let mut traits = vec![first.severity.word().to_owned()];
+        traits.extend(first.cwe.map(|cwe| format!("CWE-{cwe}")));
+        traits.extend((self.confidence != Level::High).then(|| format!("{} confidence", self.confidence.word())));
+        let message = self.message.map(|text| format!(": {}", one_line(text))).unwrap_or_default();
+        let _ = writeln!(out, "\n{} ({}){message}", printable(&first.rule), traits.join(", "));
+        if let Some(fix) = self.fix.filter(|fix| !fix.is_empty()) {
+            let _ = writeln!(out, "Fix: {}", one_line(fix));
+        }
+    }
+}
+
+fn differ_only_in_place(a: &Finding, b: &Finding) -> bool {
+    (a.flow.is_empty() && b.flow.is_empty())
+        && (&a.file, a.confidence, &a.message, &a.fix, &a.endpoints)
+            == (&b.file, b.confidence, &b.message, &b.fix, &b.endpoints)
+}
+
+fn write_findings<'f>(alike: &[&'f Shown], heading: &Heading, places: &mut Places<'f>, out: &mut String) {
+    let (item, finding) = (alike[0], &alike[0].finding);
+    let lines = Vec::from_iter(alike.iter().map(|item| item.finding.line.to_string()));
+    let _ = write!(out, "- {}:{}", places.name(&finding.file), lines.join(", :"));
+    if finding.confidence != heading.confidence {
         let _ = write!(out, " ({} confidence)", finding.confidence.word());
     }
-    let _ = writeln!(out, "{}", if with_message { format!(" {}", one_line(&finding.message)) } else { String::new() });
+    if heading.message.is_none() {
+        let _ = write!(out, " {}", one_line(&finding.message));
+    }
+    out.push('\n');
     if !finding.endpoints.is_empty() {
         let _ = writeln!(out, "  from {}", endpoints(&finding.endpoints, item.total_endpoints));
     }
@@ -76,7 +107,7 @@ fn write_finding<'f>(item: &'f Shown, with_message: bool, with_fix: bool, places
         let _ = writeln!(out, "  {name}:{} {}", step.line, clip(&one_line(&step.text), STEP_LIMIT));
         file = &step.file;
     }
-    if with_fix && !finding.fix.is_empty() {
+    if heading.fix != Some(&finding.fix) && !finding.fix.is_empty() {
         let _ = writeln!(out, "  Fix: {}", one_line(&finding.fix));
     }
 }

@@ -7,7 +7,7 @@ use git2::{DiffOptions, Patch};
 use throughline_core::text;
 
 /// Lines that were replaced, counted from 0. Either range may be empty.
-pub(super) struct Edit {
+pub struct Edit {
     pub old: Range<usize>,
     pub new: Range<usize>,
 }
@@ -24,10 +24,10 @@ pub(super) fn diff_options(context: u32) -> DiffOptions {
 /// The diff looks only at which lines are equal, blank or indented, so it treats the stand-ins as it
 /// would the lines. It is much quicker on them, since libgit2 takes the SHA-1 of all that it is given.
 #[derive(Default)]
-pub(super) struct StandIns(foldhash::HashMap<Box<[u8]>, Box<[u8]>>);
+pub struct StandIns(foldhash::HashMap<Box<[u8]>, Box<[u8]>>);
 
 /// A file's content, ready to be compared.
-pub(super) struct Text {
+pub struct Text {
     content: Vec<u8>,
     stand_ins: Vec<u8>,
 }
@@ -71,7 +71,7 @@ fn stand_in(line: &[u8], mut number: usize) -> Box<[u8]> {
 }
 
 /// Both texts must come from one [`StandIns`].
-pub(super) fn edits(old: &Text, new: &Text) -> Result<Vec<Edit>> {
+pub fn edits(old: &Text, new: &Text) -> Result<Vec<Edit>> {
     let tail = &old.content[old.content.len() - shared_tail(&old.content, &new.content)..];
     // Equal lines have equal stand-ins, so the tail's are as long in both.
     let tail_lines = memchr::memchr_iter(b'\n', tail).count() + usize::from(!tail.is_empty() && !tail.ends_with(b"\n"));

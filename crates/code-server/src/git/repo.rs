@@ -85,6 +85,11 @@ impl Repo {
         below(&String::from_utf8_lossy(path), &self.prefix).is_some()
     }
 
+    /// The folder of a repository inside the root; empty for the root's own.
+    pub fn nested_at(&self) -> &str {
+        &self.nested_at
+    }
+
     pub fn nested_note(&self) -> Option<Note> {
         let message = "a repository of its own: to use its commits in another call, give a `path` in it";
         (!self.nested_at.is_empty()).then(|| Note::about(&self.nested_at, "nested_repository", message))

@@ -1,5 +1,7 @@
 //! One file a tool.
 
+mod check_edits;
+mod check_security;
 mod find_references;
 mod get_file_content;
 mod get_file_outline;
@@ -10,6 +12,8 @@ mod get_symbol;
 mod get_vue_component;
 mod get_vue_dependencies;
 mod list_directory;
+mod list_rules;
+mod review_code;
 mod run_static_analysis;
 mod search_code;
 
@@ -31,6 +35,10 @@ pub fn all(project: &Project, auditor: &Arc<Auditor>) -> Vec<Offered> {
         Offered::record(get_vue_component::GetVueComponent(project.clone())),
         Offered::record(get_vue_dependencies::GetVueDependencies(project.clone())),
         Offered::listing(run_static_analysis::RunStaticAnalysis(auditor.clone())),
+        Offered::record(review_code::ReviewCode(auditor.clone())),
+        Offered::listing(check_security::CheckSecurity(auditor.clone())),
+        Offered::record(check_edits::CheckEdits(auditor.clone())),
+        Offered::listing(list_rules::ListRules(auditor.clone())),
         Offered::listing(get_git_diff::GetGitDiff(project.clone())),
         Offered::listing(get_git_blame::GetGitBlame(project.clone())),
         Offered::listing(get_git_log::GetGitLog(project.clone())),

@@ -1,7 +1,7 @@
 //! One call of a tool, as the tool sees it.
 
 use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
@@ -28,12 +28,15 @@ pub enum Format {
     Json,
     /// A diagram's source, in which notes are comments.
     Mermaid,
+    /// A whole document on each page, which holds the notes and the cursor itself.
+    Sarif,
 }
 
 pub struct Call {
     pub cancel: Cancel,
     pub progress: Progress,
     pub limits: Limits,
+    pub started: Instant,
     pub format: Format,
     /// For a list: how many items lie before the end of the page asked for, as far as is known.
     pub reach: usize,
@@ -42,7 +45,7 @@ pub struct Call {
 
 impl Call {
     pub(super) fn new(cancel: Cancel, progress: Progress, limits: Limits, format: Format, reach: usize) -> Self {
-        Self { cancel, progress, limits, format, reach, notes: Mutex::default() }
+        Self { cancel, progress, limits, started: Instant::now(), format, reach, notes: Mutex::default() }
     }
 
     /// Adds to what the reply says it did not cover.
@@ -65,7 +68,7 @@ impl Call {
     pub fn cost(&self, text: &str) -> usize {
         match self.format {
             Format::Text | Format::Mermaid => text.len(),
-            Format::Json => serde_json::Value::from(text).to_string().len() - "\"\"".len(),
+            Format::Json | Format::Sarif => serde_json::Value::from(text).to_string().len() - "\"\"".len(),
         }
     }
 

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use anyhow::{Result, bail, ensure};
 use schemars::JsonSchema;
 use serde::Serialize;
+use serde_json::Value;
 
 use super::cursor::Cursor;
 use super::reply::{self, Reply};
@@ -46,6 +47,20 @@ pub trait Listing: Send + Sync + 'static {
 
     /// The text form of one page, without the notes and the cursor.
     fn text(&self, page: &Page<Self::Item>) -> String;
+
+    /// One page as [`Format::Sarif`], for a tool that offers it.
+    fn sarif(&self, _items: &[Self::Item], _part: &Part) -> Value {
+        Value::Null
+    }
+}
+
+/// What a page that is a document must say of itself, since nothing can follow its end.
+pub struct Part<'a> {
+    /// The page's place among all the items.
+    pub range: Range<usize>,
+    pub total: usize,
+    pub next_cursor: Option<String>,
+    pub notes: &'a [Note],
 }
 
 #[derive(Default, Serialize, JsonSchema)]
@@ -169,6 +184,13 @@ fn fill<T: Tool<Output: Listing>>(
             let page = PageJson { items, total, total_exact, next_cursor, summary: &summary };
             return Reply::json(&page, &kept.notes, budget);
         }
+        if call.format == Format::Sarif {
+            let (next_cursor, notes) =
+                (next.map(|cursor| cursor.to_string()), reply::within_share(&kept.notes, budget));
+            return Ok(Reply::document(
+                list.sarif(items, &Part { range: offset..end, total, next_cursor, notes: &notes }),
+            ));
+        }
         let is_first = offset == 0;
         let body = list.text(&Page {
             items,
@@ -213,5 +235,11 @@ fn fill<T: Tool<Output: Listing>>(
     }
     let count = fitting.max(1).min(items.len());
     let reply = best.map_or_else(|| render(&items[..count]), Ok)?;
+    ensure!(
+        call.format != Format::Sarif || reply.len() <= budget,
+        "the smallest SARIF document has {} bytes, over the limit of {budget}, and a cut one would not be valid. \
+         Raise --max-reply-bytes, or use another `format`",
+        reply.len()
+    );
     Ok((reply::cut_to(reply, budget, T::NARROW).finish(), offset + count))
 }

@@ -17,7 +17,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use call::{Call, Format, Limits};
-pub use listing::{Listing, NoSummary, Page};
+pub use listing::{Listing, NoSummary, Page, Part};
 pub use offered::Offered;
 pub use reply::Reply;
 

@@ -44,8 +44,8 @@ impl Offered {
             let result = tool.run(serde_json::from_value(args)?, &call)?;
             let (notes, budget) = (call.notes_so_far(), call.limits.reply_bytes);
             let reply = match call.format {
-                Format::Text | Format::Mermaid => Reply::text(&result.text(), &notes, "", budget),
                 Format::Json => Reply::json(&result, &notes, budget)?,
+                _ => Reply::text(&result.text(), &notes, "", budget),
             };
             Ok(reply::cut_to(reply, budget, T::NARROW).finish())
         };

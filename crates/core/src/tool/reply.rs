@@ -43,6 +43,12 @@ impl Reply {
         Ok(Self::from_value(value))
     }
 
+    /// JSON of another standard's shape, which is therefore not given as the structured result.
+    pub(super) fn document(mut value: Value) -> Self {
+        scrub_strings(&mut value);
+        Self { json: None, ..Self::from_value(value) }
+    }
+
     fn from_value(value: Value) -> Self {
         Self { text: value.to_string(), json: Some(value), tail: String::new() }
     }
@@ -58,7 +64,7 @@ impl Reply {
 }
 
 /// The notes that fit a quarter of a reply, then one that counts the rest.
-fn within_share(notes: &[Note], budget: usize) -> Vec<Note> {
+pub(super) fn within_share(notes: &[Note], budget: usize) -> Vec<Note> {
     let (mut shown, mut used) = (Vec::new(), 0);
     for note in notes {
         let note = Note { message: text::clip(&text::one_line(&note.message), 600).into(), ..note.clone() };
