@@ -31,6 +31,9 @@ pub struct Site {
 }
 
 impl FileId {
+    /// Every program has one, since the descriptions of libraries are files too.
+    pub const FIRST: Self = Self(0);
+
     pub fn sym(self, def: DefId) -> Sym {
         Sym { file: self, def }
     }

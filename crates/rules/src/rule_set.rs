@@ -17,11 +17,10 @@ impl RuleSet {
     /// `own` holds the name and the text of each of the user's rule files.
     pub fn load(own: &[(&str, &str)]) -> Result<Self> {
         let mut set = Self { rules: Vec::new(), models: Default::default(), patterns: Default::default() };
-        let embedded = flow::EMBEDDED.iter().chain(patterns::EMBEDDED).map(|file| (file, Author::Throughline));
+        let embedded = patterns::EMBEDDED.iter().chain(flow::EMBEDDED).map(|file| (file, Author::Throughline));
         for ((name, text), author) in embedded.chain(own.iter().map(|file| (file, Author::User))) {
             set.add(text, author).with_context(|| format!("cannot use the rule file {name}"))?;
         }
-        set.models.check(&set.rules)?;
         Ok(set)
     }
 
@@ -31,11 +30,11 @@ impl RuleSet {
         let documents: Vec<Value> = serde_saphyr::from_str_multiple_with_options(&decode(text.as_bytes()).0, options)?;
         for document in documents {
             match flow::is_model(&document) {
-                true => self.models.add(document, &mut self.rules)?,
+                true => self.models.add(document, matches!(author, Author::User), &mut self.rules)?,
                 false => self.patterns.add(document, author, &mut self.rules)?,
             }
         }
-        Ok(())
+        self.models.check(&self.rules)
     }
 
     pub fn rules(&self) -> &[Rule] {

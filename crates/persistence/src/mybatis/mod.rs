@@ -51,6 +51,10 @@ impl Mappers {
         self.by_method.get(&method).map_or(&[], Vec::as_slice)
     }
 
+    pub fn method_running(&self, statement: usize) -> Option<Sym> {
+        self.by_method.iter().filter(|(_, run)| run.contains(&statement)).map(|(method, _)| *method).min()
+    }
+
     /// As [`Self::run_by`], for the name that a session is given: `namespace.id`, or the id alone.
     pub fn named(&self, name: &str) -> Vec<usize> {
         let (namespace, id) = name.rsplit_once('.').map_or((None, name), |(namespace, id)| (Some(namespace), id));

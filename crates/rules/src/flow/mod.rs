@@ -1,46 +1,120 @@
 //! Following data from requests to the calls that it must not reach.
+//!
+//! [`model`] holds what is known of libraries, [`run`] interprets the program over the values of [`domain`], and
+//! [`report`] turns what it saw into hits.
+
+mod domain;
+mod model;
+mod pages;
+mod reach;
+mod report;
+mod resources;
+mod run;
+mod templates;
 
 use anyhow::Result;
-use serde_json::Value;
 use throughline_core::{Cancel, Note, Progress};
+use throughline_program::Program;
+use throughline_syntax::{ExprKind, Family};
+
+pub(crate) use model::{Models, is_model};
 
 use crate::finding::Hit;
-use crate::{Rule, RuleSet, Subject};
+use crate::{RuleSet, Subject};
+use resources::Resources;
+use templates::Templates;
 
-pub(crate) const EMBEDDED: &[(&str, &str)] = &[];
+macro_rules! embedded {
+    ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../data/flow/", $name)))),*] };
+}
 
-#[derive(Default)]
-pub(crate) struct Models {}
+/// A later file's rows win, so each language's general ones come first.
+pub(crate) const EMBEDDED: &[(&str, &str)] = embedded![
+    "flaws.yml",
+    "java/standard.yml",
+    "java/libraries.yml",
+    "java/web.yml",
+    "java/sinks.yml",
+    "javascript/standard.yml",
+    "javascript/web.yml",
+    "javascript/sinks.yml",
+    "python/standard.yml",
+    "python/web.yml",
+    "python/sinks.yml",
+    "go/standard.yml",
+    "go/web.yml",
+    "go/sinks.yml"
+];
 
-#[derive(Default)]
 pub(crate) struct Flows {
     pub hits: Vec<Hit>,
     pub notes: Vec<Note>,
-}
-
-/// Whether a document of a rule file describes data flow, and not a pattern.
-pub(crate) fn is_model(document: &Value) -> bool {
-    ["flaws", "sources", "sinks", "sanitisers", "summaries"].iter().any(|key| document.get(key).is_some())
-}
-
-impl Models {
-    pub fn add(&mut self, _: Value, _: &mut [Rule]) -> Result<()> {
-        Ok(())
-    }
-
-    pub fn check(&self, _: &[Rule]) -> Result<()> {
-        Ok(())
-    }
+    reach: reach::Reach,
 }
 
 impl Flows {
     /// The endpoints that run the code at a line.
-    pub fn endpoints_running(&self, _file: &str, _line: usize) -> Vec<usize> {
-        Vec::new()
+    pub fn endpoints_running(&self, file: &str, line: usize) -> Vec<usize> {
+        self.reach.endpoints_running(file, line)
     }
 }
 
-pub(crate) fn follow(_: &Subject, rules: &RuleSet, _: &Progress, _: &Cancel) -> Result<Flows> {
-    let Models {} = rules.models;
-    Ok(Flows::default())
+pub(crate) fn follow(subject: &Subject, rules: &RuleSet, progress: &Progress, cancel: &Cancel) -> Result<Flows> {
+    let (program, models) = (subject.program, &rules.models);
+    let resources = Resources::read(subject.snapshot, cancel)?;
+    let templates = Templates::read(&resources, !turns_escaping_off(program));
+    let setting = run::Setting {
+        program,
+        models,
+        resources: &resources,
+        templates: &templates,
+        is_snippet: subject.is_snippet,
+        cancel,
+    };
+    let outcome = run::Run::over(&setting, subject.endpoints, progress);
+    cancel.check()?;
+    let reach = reach::Reach::new(subject, &outcome.calls);
+    let mut hits = report::hits(&outcome, subject, models, &reach);
+    hits.extend(follow_in_pages(&resources, models, cancel)?);
+    let outlined: std::collections::BTreeSet<_> = program
+        .files()
+        .filter(|(file, _)| program.family(*file) == Family::Outline)
+        .map(|(_, it)| it.unit.language.name)
+        .collect();
+    let unread =
+        Note::naming("no_data_flow", "data is not followed through code in these languages", &Vec::from_iter(outlined));
+    Ok(Flows { hits, notes: resources.notes.iter().cloned().chain(outcome.notes).chain(unread).collect(), reach })
+}
+
+/// The pages' code is a program of its own, so its calls of the project's functions count as calls of a library.
+fn follow_in_pages(resources: &Resources, models: &Models, cancel: &Cancel) -> Result<Vec<Hit>> {
+    let (code, progress) = (pages::code_of(resources), Progress::default());
+    let program = &*throughline_program::Cache::default().program(&code, &progress, cancel)?;
+    let resources = &Resources::read(&code, cancel)?;
+    let templates = &Templates::read(resources, true);
+    let setting = run::Setting { program, models, resources, templates, is_snippet: false, cancel };
+    let subject = Subject { program, snapshot: &code, endpoints: &[], is_snippet: false };
+    let mut hits = report::hits(&run::Run::over(&setting, &[], &progress), &subject, models, &Default::default());
+    for hit in &mut hits {
+        for file in hit.flow.iter_mut().map(|(file, _)| file).chain([&mut hit.file]) {
+            *file = pages::page_of(file).into();
+        }
+    }
+    Ok(hits)
+}
+
+/// As `autoescape=False` does for Jinja, and `autoescape: false` for Nunjucks and Swig.
+fn turns_escaping_off(program: &Program) -> bool {
+    let mut settings = program
+        .mentions("autoescape".into())
+        .filter(|it| !throughline_core::files::is_test_file(&program[it.file].path));
+    settings.any(|site| {
+        let unit = program.unit(site.file);
+        let value = match unit[site.expr].kind {
+            ExprKind::Keyword { value, .. } => Some(value),
+            ExprKind::Member(key) => unit[key].value,
+            _ => None,
+        };
+        value.is_some_and(|value| matches!(unit[value].kind, ExprKind::Bool(false)))
+    })
 }

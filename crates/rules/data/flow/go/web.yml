@@ -1,0 +1,29 @@
+# net/http, Gin, Echo, Fiber and the routers, and what databases give back.
+language: go
+
+parameters:
+  - {typed: http.Request, is: carrier, gives: http.Request}
+  - {typed: gin.Context, is: carrier, gives: gin.Context}
+  - {typed: echo.Context, is: carrier, gives: echo.Context}
+  - {typed: fiber.Ctx, is: carrier, gives: fiber.Ctx}
+  - {typed: http.ResponseWriter, is: trusted, gives: http.ResponseWriter}
+  - {typed: httprouter.Params}
+
+sources:
+  - {of: http.Request, call: FormValue PostFormValue FormFile Cookie Cookies Referer UserAgent PathValue MultipartReader BasicAuth}
+  - {of: http.Request, member: Form PostForm MultipartForm Body Header}
+  - {of: http.Request, member: RequestURI, harmless_for: ssrf open-redirect}
+  - {of: Request.URL, call: Query}
+  - {of: Request.URL, member: Path RawQuery, harmless_for: ssrf open-redirect}
+  - {of: gin.Context, member: Request, is: carrier, gives: http.Request}
+  - {of: echo.Context, call: Request, is: carrier, gives: http.Request}
+  - {of: gin.Context, member: Writer, is: trusted, gives: http.ResponseWriter}
+  - {of: gin.Context echo.Context fiber.Ctx, call: Query* DefaultQuery GetQuery* Param Params PostForm* DefaultPostForm GetPostForm* GetHeader Cookie Cookies FormFile FormValue FormParams MultipartForm GetRawData Body}
+  - {of: gin.Context echo.Context fiber.Ctx, call: Bind* ShouldBind* MustBindWith BodyParser QueryParser, into: 0}
+  - {of: mux chi, call: Vars URLParam}
+  - {call: Scan StructScan, is: stored, into: 0..}
+  - {of: gorm.* sqlx.*, call: First Find Take Last Get, is: stored, into: 0}
+
+summaries:
+  - {call: Set Add Header, when: [{argument: 0, is: "(?i)^content-type$"}, {argument: 1, is: "json|plain|octet|csv|image"}], hardens: xss}
+  - {of: http.ResponseWriter, call: Header, does: then}

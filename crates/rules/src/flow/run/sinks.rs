@@ -1,0 +1,173 @@
+//! Data that reaches a call which it must not.
+
+use foldhash::HashMap;
+use throughline_core::text::among;
+use throughline_program::Sym;
+use throughline_syntax::{ExprId, ExprKind, Name};
+
+use super::Run;
+use super::invocation::Invocation;
+use crate::Level;
+use crate::flow::domain::{Classes, HOLE, Key, Origin, Taint, Turn, Value, What};
+use crate::flow::model::{Action, Reading, Row, Sink};
+
+const SHELLS: &str =
+    "sh bash zsh dash ksh ash cmd cmd.exe powershell powershell.exe pwsh sudo env ssh python python3 node perl";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Fault<'a> {
+    /// By its place among the models' flaws.
+    Flaw(usize),
+    /// A rule that a constant argument breaks.
+    Setting(&'a str),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Sighting<'a> {
+    pub fault: Fault<'a>,
+    pub file: Name,
+    pub line: u32,
+    /// The sink, in words.
+    pub sink: Name,
+    pub function: Sym,
+    pub taint: Taint,
+    pub confidence: Level,
+    pub is_minor: bool,
+    pub fix: Option<&'a str>,
+}
+
+/// The surest sighting of each fault at each line.
+#[derive(Default)]
+pub struct Sightings<'a> {
+    all: Vec<Sighting<'a>>,
+    places: HashMap<(Fault<'a>, Name, u32), usize>,
+}
+
+impl<'a> Sightings<'a> {
+    pub fn add(&mut self, sighting: Sighting<'a>) {
+        let at = *self.places.entry((sighting.fault, sighting.file, sighting.line)).or_insert(self.all.len());
+        match self.all.get_mut(at) {
+            None => self.all.push(sighting),
+            Some(known) if (sighting.confidence, !sighting.is_minor) > (known.confidence, !known.is_minor) => {
+                *known = sighting
+            }
+            Some(_) => {}
+        }
+    }
+
+    pub fn into_vec(self) -> Vec<Sighting<'a>> {
+        self.all
+    }
+}
+
+/// Where a sink is, and how it is called.
+pub struct Spot<'s> {
+    pub file: &'s str,
+    pub line: u32,
+    pub sink: &'s str,
+}
+
+impl<'a> Run<'a> {
+    /// Gives the flaws that the call is a sink of.
+    pub(super) fn reach_sinks(&mut self, call: &Invocation, rows: &[&'a Row]) -> Classes {
+        let mut reached = Classes::empty();
+        for sink in rows.iter().filter_map(|row| if let Action::Sink(sink) = &row.action { Some(sink) } else { None }) {
+            let (operands, name) = (self.operands(call, &sink.argument), call.name.trim_end_matches('='));
+            let words = match self.unit()[call.at].kind {
+                ExprKind::Call { .. } => format!("{name}()"),
+                ExprKind::New { .. } => format!("new {name}()"),
+                ExprKind::Index { object, .. } => format!("{}[…]", self.unit()[object].name().unwrap_or_default()),
+                _ => name.into(),
+            };
+            let spot = Spot { file: &self.program[self.file()].path, line: self.unit()[call.at].line, sink: &words };
+            if let Some(rule) = &sink.rule {
+                // A pattern rule sees a literal.
+                if operands.iter().all(|it| it.written.is_none_or(|written| self.unit().string(written).is_none())) {
+                    let taint = self.unknown(call.at);
+                    self.doubtful
+                        .add(Sighting { confidence: Level::High, ..self.sighting(Fault::Setting(rule), &spot, taint) });
+                }
+                continue;
+            }
+            let Some(flaw) = sink.flaw.as_deref().and_then(|id| self.models.flaw(id)) else { continue };
+            let class = Classes::nth(flaw);
+            reached |= class;
+            if call.data().any(|it| it.hardened.contains(class))
+                || sink.only_if_armed && !call.data().any(|it| it.armed.contains(class))
+            {
+                continue;
+            }
+            let values: Vec<_> = operands.into_iter().map(|operand| operand.value).collect();
+            let taints = self.exposed(sink.reading, &values);
+            self.sight(flaw, taints, &spot, Some(sink));
+        }
+        reached
+    }
+
+    /// For a sink that is no call of a library.
+    pub(super) fn reach(&mut self, flaw: &str, value: &Value, at: ExprId, sink: &str) {
+        let spot = Spot { file: &self.program[self.file()].path, line: self.unit()[at].line, sink };
+        if let Some(flaw) = self.models.flaw(flaw) {
+            self.sight(flaw, value.all_taints(), &spot, None);
+        }
+    }
+
+    fn sighting(&self, fault: Fault<'a>, spot: &Spot, taint: Taint) -> Sighting<'a> {
+        let (file, line, sink, function) = (spot.file.into(), spot.line, spot.sink.into(), self.frame.function);
+        Sighting { fault, file, line, sink, function, taint, confidence: Level::Low, is_minor: false, fix: None }
+    }
+
+    pub(super) fn sight(&mut self, flaw: usize, taints: Vec<Taint>, spot: &Spot, row: Option<&'a Sink>) {
+        let live =
+            taints.into_iter().filter(|it| it.origin != Origin::Carrier && !it.cleared.contains(Classes::nth(flaw)));
+        let Some(taint) = live.rev().max_by_key(|taint| taint.origin).filter(|_| !self.state.is_dead) else { return };
+        let confidence = match taint.origin {
+            Origin::Request => Level::High,
+            Origin::Stored => self.models.flaws[flaw].stored,
+            _ => Level::Low,
+        };
+        let sighting = Sighting {
+            confidence: confidence.min(row.and_then(|row| row.confidence).unwrap_or(Level::High)),
+            is_minor: row.is_some_and(|row| row.minor),
+            fix: row.and_then(|row| row.fix.as_deref()),
+            ..self.sighting(Fault::Flaw(flaw), spot, taint)
+        };
+        if taint.is_proven() { self.frame.sightings.add(sighting) } else { self.doubtful.add(sighting) }
+    }
+
+    pub(super) fn exposed(&self, reading: Reading, values: &[Value]) -> Vec<Taint> {
+        let is_object = |value: &Value| matches!(value.what, What::Map | What::Instance(_));
+        let of = |value: &Value| match reading {
+            Reading::Value if is_object(value) => value.taints.clone(),
+            Reading::Text if value.skeleton().is_none() => {
+                let is_text = |taint: &&Taint| {
+                    taint.origin == Origin::Request
+                        && !taint.cleared.contains(Classes::COMPUTED)
+                        && !self.is_whole(taint)
+                };
+                value.taints.iter().filter(|_| value.what == What::Any).filter(is_text).copied().collect()
+            }
+            _ => value.all_taints(),
+        };
+        if reading != Reading::CommandLine {
+            return values.iter().flat_map(of).collect();
+        }
+        let program = values.first().map(|first| {
+            if matches!(first.what, What::List(_)) { self.read(first, Key::Position(0)) } else { first.clone() }
+        });
+        let is_fixed = |program: &Value| {
+            let name = program
+                .skeleton()
+                .map(|text| text.trim_end_matches(HOLE))
+                .filter(|text| !text.is_empty() && !text.contains([HOLE, ' ']));
+            name.is_some_and(|name| !among(name.rsplit(['/', '\\']).next().unwrap_or(name), SHELLS))
+                && program.taints.is_empty()
+        };
+        values.iter().filter(|_| !program.as_ref().is_some_and(is_fixed)).flat_map(of).collect()
+    }
+
+    /// A request's whole query or body, which is an object.
+    fn is_whole(&self, taint: &Taint) -> bool {
+        matches!(self.inputs.source_of(taint.input), Some((_, Turn::Part(Key::Name(name)))) if among(&name, "body query params headers cookies json args form"))
+    }
+}

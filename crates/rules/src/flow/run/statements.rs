@@ -1,0 +1,257 @@
+//! Order, branches and loops.
+
+use throughline_syntax::{Block, DefId, DefKind, ExprId, ExprKind, Family, Role, Stmt};
+
+use super::Run;
+use crate::flow::domain::{Implied, Key, State, Value, Variable, What};
+
+/// A loop is run until nothing changes, but at most this often; once for each level less, where loops nest.
+const ROUNDS: usize = 4;
+
+/// What holds at the `break`s and `continue`s of one loop or switch.
+pub struct Jumps {
+    is_loop: bool,
+    broken: State,
+    continued: State,
+}
+
+impl Jumps {
+    fn new(is_loop: bool) -> Self {
+        Self { is_loop, broken: State::dead(), continued: State::dead() }
+    }
+}
+
+impl Run<'_> {
+    pub(super) fn block(&mut self, block: Block) {
+        for statement in &self.unit()[block] {
+            if self.state.is_dead {
+                return;
+            }
+            stacker::maybe_grow(256 << 10, 4 << 20, || self.statement(*statement));
+        }
+    }
+
+    fn statement(&mut self, statement: Stmt) {
+        match statement {
+            Stmt::Expr(expr) => drop(self.eval(expr)),
+            Stmt::Declare(def) => self.declare(def),
+            Stmt::Return(value) => self.give_back(value),
+            Stmt::Throw(error) => {
+                error.map(|error| self.eval(error));
+                self.may_throw();
+                self.state = State::dead();
+            }
+            Stmt::Break | Stmt::Continue => {
+                let (state, is_break) = (self.leave(), matches!(statement, Stmt::Break));
+                match self.frame.jumps.iter_mut().rfind(|jumps| is_break || jumps.is_loop) {
+                    Some(jumps) if is_break => jumps.broken.join(state, &self.inputs),
+                    Some(jumps) => jumps.continued.join(state, &self.inputs),
+                    None => self.state = state,
+                }
+            }
+            Stmt::If { condition, then, otherwise } => {
+                let implied = self.test(condition);
+                self.branch(&implied, |run| run.block(then), |run| run.block(otherwise));
+            }
+            Stmt::Switch { subject, cases } => self.switch(subject, cases),
+            Stmt::Loop { condition, body } => self.repeat(condition, body),
+            Stmt::Try { body, catches, finally } => self.attempt(body, catches, finally),
+            Stmt::Case { body, .. } | Stmt::Catch { body, .. } => self.block(body),
+        }
+    }
+
+    fn leave(&mut self) -> State {
+        std::mem::replace(&mut self.state, State::dead())
+    }
+
+    /// Runs each arm that can be taken, and gives its result.
+    pub(super) fn branch<T>(
+        &mut self,
+        implied: &Implied,
+        then: impl FnOnce(&mut Self) -> T,
+        otherwise: impl FnOnce(&mut Self) -> T,
+    ) -> [Option<T>; 2] {
+        let before = self.state.clone();
+        self.state.assume(implied.if_true.as_ref(), &self.inputs);
+        let first = (!self.state.is_dead).then(|| then(self));
+        let after_first = std::mem::replace(&mut self.state, before);
+        self.state.assume(implied.if_false.as_ref(), &self.inputs);
+        let second = (!self.state.is_dead).then(|| otherwise(self));
+        self.state.join(after_first, &self.inputs);
+        [first, second]
+    }
+
+    fn declare(&mut self, def: DefId) {
+        let (definition, sym) = (&self.unit()[def], self.file().sym(def));
+        if !definition.kind.is_variable() && definition.kind != DefKind::Export {
+            return;
+        }
+        match definition.value {
+            Some(expr) => {
+                let value = self.eval(expr);
+                let value = self.declared_as(sym, value);
+                self.hold(Variable::Declared(sym), value, expr, definition.line);
+            }
+            None => self.state.set(Variable::Declared(sym), self.zero_of(sym), None),
+        }
+    }
+
+    pub(super) fn give_back(&mut self, expr: Option<ExprId>) {
+        let mut value = expr.map_or(What::Null.into(), |expr| self.eval(expr));
+        if self.state.is_dead {
+            return;
+        }
+        if let Some(expr) = expr {
+            value = self.respond(value, expr);
+            let place = self.place_of(expr).map(|place| self.state.home(place));
+            let place = place.filter(|place| matches!(place.variable, Variable::Argument(_)));
+            self.frame.result_place = self.frame.result_place.take().or(place);
+        }
+        let value = self.with_outcomes(value);
+        let value = match self.frame.result.take() {
+            Some(earlier) => earlier.or_under(&self.frame.exit.checks, &value, &self.state.checks, &self.inputs),
+            None => value,
+        };
+        self.frame.result = Some(value);
+        let state = self.leave();
+        self.frame.exit.join(state, &self.inputs);
+    }
+
+    /// A result tells its caller which checks were passed on the way to it.
+    fn with_outcomes(&self, mut value: Value) -> Value {
+        let is_go = self.family() == Family::Go;
+        let result_type = self.unit()[self.frame.function.def].ty.filter(|_| is_go);
+        let last_type = result_type.and_then(|ty| self.unit().descendants(ty).last());
+        let ends_in_error = last_type.is_some_and(|ty| self.unit()[ty].name().is_some_and(|name| name == "error"));
+        let finished =
+            |value: &Value, is_error: bool| match is_error && value.what != What::Null && value.implied.is_none() {
+                true => self.conditioned(value.clone().implying(Implied::given(Some(true)))),
+                false => self.conditioned(value.clone()),
+            };
+        match value.what {
+            What::List(Some(length)) if is_go => {
+                for (key, part) in &mut value.edit().parts {
+                    *part = finished(part, ends_in_error && *key == Key::Position(length - 1));
+                }
+                value
+            }
+            _ => finished(&value, ends_in_error),
+        }
+    }
+
+    pub(super) fn conditioned(&self, value: Value) -> Value {
+        if self.state.checks.is_empty() {
+            return value;
+        }
+        let implied = value.stated().mapped(|checks| checks.clone().and(&self.state.checks));
+        value.implying(implied)
+    }
+
+    fn switch(&mut self, subject: Option<ExprId>, cases: Block) {
+        let (unit, value) = (self.unit(), subject.map(|subject| self.eval(subject)));
+        let mut entries = Vec::new();
+        for case in &unit[cases] {
+            let Stmt::Case { labels, .. } = *case else { continue };
+            let choices = unit[labels].iter().flat_map(|label| match unit[*label].kind {
+                ExprKind::Other(choices) if !choices.is_empty() => &unit[choices],
+                _ => std::slice::from_ref(label),
+            });
+            let mut entry = State::dead();
+            for label in choices {
+                let implied = match &value {
+                    None => self.test(*label),
+                    Some(_) if unit[*label].role == Role::Type => Implied::given(None),
+                    Some(value) => {
+                        let label = self.eval(*label);
+                        self.equality(value, &label)
+                    }
+                };
+                let mut taken = self.state.clone();
+                taken.assume(implied.if_true.as_ref(), &self.inputs);
+                entry.join(taken, &self.inputs);
+                self.state.assume(implied.if_false.as_ref(), &self.inputs);
+            }
+            entries.push(entry);
+        }
+        let mut unmatched = self.leave();
+        self.frame.jumps.push(Jumps::new(false));
+        let mut after = State::dead();
+        for (case, entry) in unit[cases].iter().zip(entries) {
+            let Stmt::Case { labels, body, falls_through } = *case else { continue };
+            let entry = if labels.is_empty() { std::mem::replace(&mut unmatched, State::dead()) } else { entry };
+            self.state.join(entry, &self.inputs);
+            self.block(body);
+            if !falls_through {
+                after.join(self.leave(), &self.inputs);
+            }
+        }
+        let broken = self.frame.jumps.pop().map(|jumps| jumps.broken);
+        [after, unmatched].into_iter().chain(broken).for_each(|state| self.state.join(state, &self.inputs));
+    }
+
+    fn repeat(&mut self, condition: Option<ExprId>, body: Block) {
+        let depth = self.frame.jumps.iter().filter(|jumps| jumps.is_loop).count();
+        let rounds = if self.is_exhausted() { 1 } else { ROUNDS.saturating_sub(depth).max(1) };
+        let mut after = State::dead();
+        for round in 1..=rounds {
+            let start = self.state.clone();
+            let mut implied = condition.map_or(Implied::given(None), |condition| self.test(condition));
+            // The body of a `do` runs once whatever its condition, and the IR does not tell the two apart.
+            implied.if_true.get_or_insert_default();
+            let mut ended = self.state.clone();
+            ended.assume(implied.if_false.as_ref(), &self.inputs);
+            after.join(ended, &self.inputs);
+
+            self.state.assume(implied.if_true.as_ref(), &self.inputs);
+            self.frame.jumps.push(Jumps::new(true));
+            self.block(body);
+            if let Some(jumps) = self.frame.jumps.pop() {
+                after.join(jumps.broken, &self.inputs);
+                self.state.join(jumps.continued, &self.inputs);
+            }
+            self.state.join(start.clone(), &self.inputs);
+            if self.state == start {
+                break;
+            }
+            if round == rounds {
+                after.join(self.state.clone(), &self.inputs);
+            }
+        }
+        // A loop that seems never to end was left in a way that was not followed.
+        if !after.is_dead {
+            self.state = after;
+        }
+    }
+
+    fn may_throw(&mut self) {
+        if let Some(thrown) = self.frame.thrown.last_mut() {
+            thrown.join(self.state.clone(), &self.inputs);
+        }
+    }
+
+    fn attempt(&mut self, body: Block, catches: Block, finally: Block) {
+        self.frame.thrown.push(self.state.clone());
+        for statement in &self.unit()[body] {
+            if !self.state.is_dead {
+                self.may_throw();
+                self.statement(*statement);
+            }
+        }
+        let thrown = self.frame.thrown.pop().unwrap_or_default();
+        let mut after = self.leave();
+        for catch in &self.unit()[catches] {
+            self.state = thrown.clone();
+            if let Stmt::Catch { variable: Some(error), .. } = catch {
+                self.state.set(Variable::Declared(self.file().sym(*error)), Value::default(), None);
+            }
+            self.statement(*catch);
+            after.join(self.leave(), &self.inputs);
+        }
+        let is_left = after.is_dead;
+        self.state = if is_left { thrown } else { after };
+        self.block(finally);
+        if is_left {
+            self.state = State::dead();
+        }
+    }
+}

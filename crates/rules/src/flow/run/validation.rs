@@ -1,0 +1,61 @@
+//! Constraints that a framework checks before a handler runs: Bean Validation, Pydantic, and NestJS's pipes.
+
+use throughline_core::text::among;
+use throughline_program::Sym;
+use throughline_syntax::{DefKind, ExprId, ExprKind, Family};
+
+use super::Run;
+use crate::flow::domain::{Checks, Classes, Key, Value, What};
+use crate::flow::model::Test;
+
+/// What passes one of these is a number, a date, an id or one of a fixed list.
+const CLOSED: &str = "ParseIntPipe ParseFloatPipe ParseBoolPipe ParseUUIDPipe ParseEnumPipe IsIn IsEnum IsInt IsNumber \
+    IsNumberString IsUUID IsMongoId IsAlpha IsAlphanumeric IsDateString Digits UUID";
+
+impl Run<'_> {
+    /// Goes on where `value`, which is given as `parameter`, has passed its constraints and those of its fields.
+    pub(super) fn assume_valid(&mut self, parameter: Sym, value: Value) -> Value {
+        let unit = self.program.unit(parameter.file);
+        let mut checks = self.constraints(parameter, &value);
+        let is_asked_for = ["Valid", "Validated"].iter().any(|name| unit.annotation(parameter.def, name).is_some());
+        let is_checked = match self.family() {
+            Family::Java => is_asked_for,
+            Family::Script => self.program.mentions("ValidationPipe".into()).next().is_some(),
+            _ => true,
+        };
+        if let (What::Instance(class), true) = (&value.what, is_checked) {
+            for class in self.resolver.lineage(*class).iter().copied() {
+                let unit = self.program.unit(class.file);
+                for (name, def) in
+                    unit.members(class.def).into_iter().filter(|(_, def)| unit[*def].kind == DefKind::Field)
+                {
+                    checks = checks.and(&self.constraints(class.file.sym(def), &self.read(&value, Key::Name(name))));
+                }
+            }
+        }
+        self.state.assume(Some(&checks), &self.inputs);
+        value.mapped(&mut |taint| taint.clearing(checks.of(taint.input, &self.inputs)))
+    }
+
+    fn constraints(&mut self, variable: Sym, value: &Value) -> Checks {
+        let (unit, definition) = (self.program.unit(variable.file), &self.program[variable]);
+        let defaults = definition.value.into_iter().chain(definition.ty).filter(|_| self.family() == Family::Python);
+        let written: Vec<ExprId> = unit[definition.annotations].iter().copied().chain(defaults).collect();
+        let mut checks = Checks::default();
+        for part in written.into_iter().flat_map(|expr| unit.descendants(expr)) {
+            let pattern = match unit[part].kind {
+                ExprKind::Name { name, .. } if among(&name, CLOSED) => return self.checked(value, Classes::FLAWS),
+                ExprKind::Keyword { name, value } if among(&name, "regexp regex pattern") => value,
+                ExprKind::Regex(_) => part,
+                _ => continue,
+            };
+            let pattern = match unit[pattern].kind {
+                ExprKind::Regex(text) => Value::text(&unit[text]),
+                _ => Value::text(&self.resolver.constant(variable.file.site(pattern)).unwrap_or_default().text),
+            };
+            let test = if self.family() == Family::Java { Test::MatchesWhole } else { Test::MatchesPart };
+            checks = checks.and(&self.matching(test, value, &pattern).if_true.unwrap_or_default());
+        }
+        checks
+    }
+}

@@ -1,0 +1,76 @@
+use crate::expect_in_controller;
+
+#[test]
+fn a_guard_counts_only_where_it_has_passed_and_for_what_it_rules_out() {
+    expect_in_controller(
+        r#"
+    static final Set<String> COLUMNS = Set.of("name", "price");
+    static final Pattern WORD = Pattern.compile("^[a-z_]+$");
+    @GetMapping("/a") void a(String q, String other) {
+        if (COLUMNS.contains(q)) db.executeQuery("order by " + q);
+        else db.executeQuery("order by " + q); // FLAW sql-injection
+        if (q.equals("name") || "price".equals(q)) db.executeQuery("order by " + q);
+        if (q.equals("name") || other.equals("x")) db.executeQuery("order by " + q); // FLAW sql-injection
+        if (WORD.matcher(q).find()) db.executeQuery("order by " + q + other); // FLAW sql-injection
+        if (WORD.matcher(q).find()) db.executeQuery("order by " + q);
+        if (Pattern.compile("[a-z]+").matcher(q).find()) db.executeQuery("order by " + q); // FLAW sql-injection
+        if (q.matches(".{1,20}")) db.executeQuery("order by " + q); // FLAW sql-injection
+        if (q.contains("..")) return;
+        new FileInputStream("/srv/" + q);
+        db.executeQuery("order by " + q); // FLAW sql-injection
+    }
+    @GetMapping("/b") void b(String q) {
+        File file = new File("/srv", q);
+        if (file.getPath().startsWith("/srv/")) new FileInputStream(file); // FLAW path-traversal
+        if (file.getCanonicalPath().startsWith("/srv/")) new FileInputStream(file);
+        if (COLUMNS.contains(q.substring(q.lastIndexOf('.')))) new FileInputStream(file); // FLAW path-traversal
+    }
+    @GetMapping("/c") void c(String q) {
+        java.net.URL url = new java.net.URL(q);
+        if (!COLUMNS.contains(url.getHost())) return;
+        url.openStream();
+        db.executeQuery("select " + q); // FLAW sql-injection
+    }"#,
+    );
+}
+
+#[test]
+fn a_guard_counts_from_inside_a_helper() {
+    expect_in_controller(
+        r#"
+    boolean isPlain(String text) { return text.matches("[a-z0-9_, ]+"); }
+    void require(String text) { if (text != null && !isPlain(text)) throw new IllegalArgumentException(); }
+    String orNull(String text) { if (!isPlain(text)) return null; return text; }
+    void logOnly(String text) { if (!isPlain(text)) System.out.println("odd"); }
+    @GetMapping("/a") void a(String q) { boolean ok = isPlain(q); if (!ok) return; db.executeQuery("order by " + q); }
+    @GetMapping("/b") void b(String q) { require(q); db.executeQuery("order by " + q); }
+    @GetMapping("/c") void c(String q) { db.executeQuery("order by " + orNull(q)); }
+    @GetMapping("/d") void d(String q) { if (orNull(q) != null) db.executeQuery("order by " + q); }
+    @GetMapping("/e") void e(String q) { if (orNull(q) == null) db.executeQuery("order by " + q); } // FLAW sql-injection
+    @GetMapping("/f") void f(String q) { logOnly(q); db.executeQuery("order by " + q); } // FLAW sql-injection
+    @GetMapping("/g") void g(String q) { try { require(q); } catch (Exception e) {} db.executeQuery("order by " + q); } // FLAW sql-injection
+    "#,
+    );
+}
+
+#[test]
+fn a_check_of_a_field_counts_when_it_is_read_again() {
+    expect_in_controller(
+        r#"
+    @lombok.Data static class Page { String sort, name; @Pattern(regexp = "asc|desc") String order; }
+    void bySort(Page page) { db.executeQuery("order by " + page.getSort()); }
+    void byName(Page page) { db.executeQuery("order by " + page.getName()); } // FLAW sql-injection
+    @GetMapping("/a") void a(Page page) { if (!page.getSort().matches("\\w+")) return; bySort(page); byName(page); }
+    @GetMapping("/b") void b(Page page) { if (!page.getSort().matches("\\w+")) page.setSort("id"); bySort(page); }
+    @GetMapping("/c") void c(@Valid Page page) { db.executeQuery("order by id " + page.getOrder()); }
+    @GetMapping("/d") void d(Page page) { db.executeQuery("order by id " + page.getOrder()); } // FLAW sql-injection
+    @GetMapping("/e") void e(HttpServletRequest request) {
+        if (!request.getParameter("sort").matches("\\w+")) return;
+        db.executeQuery("order by " + request.getParameter("sort"));
+        db.executeQuery("order by " + request.getParameter("name")); // FLAW sql-injection
+    }
+    Map<String, String> cache;
+    @GetMapping("/f") void f(String q) { if (cache.get(q) == null) db.executeQuery("select " + q); } // FLAW sql-injection
+    "#,
+    );
+}

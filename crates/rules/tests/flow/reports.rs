@@ -1,0 +1,66 @@
+use throughline_openapi::Auth;
+use throughline_rules::Level;
+
+use crate::{ANALYSER, analyse_with, expect_with, files, flows};
+
+#[test]
+fn a_finding_has_its_way_and_only_the_endpoints_whose_input_reaches_it() {
+    let findings = flows(
+        r#"
+--- app.js
+const app = require('express')(), passport = require('passport'), find = require('./find');
+app.get('/guarded', passport.authenticate('jwt'), (req, res) => find(req.query.q));
+app.get('/fixed', (req, res) => find('fixed'));
+app.get('/open', (req, res) => {
+  const q = req.query.q;
+  res.json(find(q));
+});
+--- find.js
+module.exports = function find(name) {
+  const text = `select 1 where name = '${name}'`;
+  return db.query(text);
+};
+"#,
+    );
+    let [finding] = &findings[..] else { panic!("{findings:?}") };
+    assert_eq!((finding.cwe, finding.confidence), (Some(89), Level::High));
+    assert_eq!(finding.message, "SQL injection: request input reaches query()");
+    let way: Vec<_> = finding.flow.iter().map(|step| (step.file.as_str(), step.line)).collect();
+    assert_eq!(way, [("app.js", 5), ("app.js", 6), ("find.js", 2), ("find.js", 3)]);
+    let endpoints: Vec<_> = finding.endpoints.iter().map(|it| (it.path.as_str(), it.auth)).collect();
+    assert_eq!(endpoints, [("/open", Auth::None), ("/guarded", Auth::Required)]);
+}
+
+#[test]
+fn a_snippets_parameters_and_free_names_are_untrusted() {
+    let python = "--- a.py\ndef find(cursor, name, size: int):\n    cursor.execute(f'limit {size}')\n    cursor.execute('select ' + name) # FLAW sql-injection\n";
+    expect_with(&ANALYSER, python, true);
+    expect_with(
+        &ANALYSER,
+        "--- a.py\nos.system('ls ' + folder) # FLAW command-injection\nopen(os.path.join('a', FILE))\n",
+        true,
+    );
+    expect_with(
+        &ANALYSER,
+        "--- a.xml\n<mapper namespace='a'><select id='b'>${c} FLAW sql-injection </select></mapper>",
+        true,
+    );
+}
+
+#[test]
+fn calls_that_double_at_each_level_cost_one_summary_each() {
+    let levels: String =
+        (0..40).map(|at| format!("function f{at}(x) {{ f{0}(x + 'a'); f{0}(x + 'b'); }}\n", at + 1)).collect();
+    let fixture =
+        format!("--- app.js\n{levels}function f40(x) {{ eval(x); }}\nfunction start(req) {{ f0(req.query.q); }}\n");
+    let analysis = analyse_with(&ANALYSER, &files(&fixture), false);
+    assert_eq!(analysis.notes, []);
+    let [finding] = &flows(&fixture)[..] else { panic!("{:?}", analysis.findings) };
+    assert_eq!((finding.line, finding.flow.len(), finding.flow[0].line), (41, 14, 42));
+}
+
+#[test]
+fn a_language_that_is_only_outlined_is_named() {
+    let analysis = analyse_with(&ANALYSER, &files("--- a.php\n<?php function a() {}\n"), false);
+    assert!(analysis.notes.iter().any(|note| note.code == "no_data_flow" && note.message.ends_with("PHP")));
+}
