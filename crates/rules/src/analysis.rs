@@ -6,10 +6,12 @@ use throughline_core::{Cancel, Note, Progress};
 use throughline_program::Program;
 use throughline_routes::Endpoint;
 
+use crate::copies::Copies;
 use crate::finding::Hit;
+use crate::flow::Flows;
 use crate::patterns::Scans;
-use crate::report::{self, Draft, Origin};
-use crate::{Category, Finding, Rule, RuleSet, Step, flow};
+use crate::report::{self, Draft, Origin, overlap};
+use crate::{Category, Finding, Level, Rule, RuleSet, Step, flow};
 
 pub struct Subject<'a> {
     pub program: &'a Program,
@@ -45,8 +47,10 @@ impl Analyser {
     }
 
     pub fn analyse(&self, subject: &Subject, progress: &Progress, cancel: &Cancel) -> Result<Analysis> {
-        let flows = flow::follow(subject, &self.rules, progress, cancel)?;
-        let (matched, pattern_notes) = self.scans.run(&self.rules.patterns, subject, progress, cancel)?;
+        let copies = Copies::find(subject);
+        let flows = flow::follow(subject, &copies, &self.rules, progress, cancel)?;
+        let (matched, pattern_notes) = self.scans.run(&self.rules.patterns, subject, &copies, progress, cancel)?;
+        let matched: Vec<_> = matched.into_iter().filter_map(|hit| self.weighed(hit, &flows, subject)).collect();
         let draft = |hit: &Hit, origin| {
             let rule = self.rules.rule(&hit.rule)?;
             let endpoints = match (&hit.endpoints, rule.category) {
@@ -59,7 +63,18 @@ impl Analyser {
         let followed = flows.hits.iter().filter_map(|hit| draft(hit, Origin::Flow));
         let drafts = followed.chain(matched.iter().filter_map(|hit| draft(hit, Origin::Pattern))).collect();
         let analysis = report::finish(drafts, subject, &self.rules, cancel)?;
-        Ok(Analysis { notes: [flows.notes, pattern_notes].concat(), ..analysis })
+        Ok(Analysis { notes: [flows.notes, pattern_notes, Vec::from_iter(copies.note(subject))].concat(), ..analysis })
+    }
+
+    /// A pattern cannot tell what a dangerous call is given. Where data was followed to that call, the flow decides.
+    fn weighed(&self, hit: Hit, flows: &Flows, subject: &Subject) -> Option<Hit> {
+        let cwe = self.rules.rule(&hit.rule)?.cwe.filter(|cwe| overlap::is_about_running(*cwe));
+        let is_own = !self.rules.is_users(&hit.rule);
+        match cwe.filter(|_| is_own).map(|cwe| flows.found_harmless(&hit.file, hit.line, cwe)) {
+            Some(true) => None,
+            Some(false) if !subject.is_snippet => Some(Hit { confidence: Level::Low, ..hit }),
+            _ => Some(hit),
+        }
     }
 }
 

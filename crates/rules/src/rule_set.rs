@@ -8,7 +8,9 @@ use crate::patterns::Author;
 use crate::{Rule, flow, patterns};
 
 pub struct RuleSet {
+    /// The embedded ones first.
     rules: Vec<Rule>,
+    embedded_count: usize,
     pub(crate) models: flow::Models,
     pub(crate) patterns: patterns::Patterns,
 }
@@ -16,10 +18,13 @@ pub struct RuleSet {
 impl RuleSet {
     /// `own` holds the name and the text of each of the user's rule files.
     pub fn load(own: &[(&str, &str)]) -> Result<Self> {
-        let mut set = Self { rules: Vec::new(), models: Default::default(), patterns: Default::default() };
+        let mut set = Self { rules: Vec::new(), embedded_count: 0, models: Default::default(), patterns: Default::default() };
         let embedded = patterns::EMBEDDED.iter().chain(flow::EMBEDDED).map(|file| (file, Author::Throughline));
         for ((name, text), author) in embedded.chain(own.iter().map(|file| (file, Author::User))) {
             set.add(text, author).with_context(|| format!("cannot use the rule file {name}"))?;
+            if author == Author::Throughline {
+                set.embedded_count = set.rules.len();
+            }
         }
         Ok(set)
     }
@@ -39,6 +44,10 @@ impl RuleSet {
 
     pub fn rules(&self) -> &[Rule] {
         &self.rules
+    }
+
+    pub(crate) fn is_users(&self, id: &str) -> bool {
+        self.rules[self.embedded_count..].iter().any(|rule| rule.id == id)
     }
 
     pub fn rule(&self, id: &str) -> Option<&Rule> {

@@ -31,7 +31,6 @@ flaws:
     reason: Text that reaches a shell, or names the program, runs any command as the server's user.
     fix: Run a fixed program without a shell, and pass the value as one argument of a list.
     characters: ";&|$`<>()\n"
-    stored: medium
   - id: code-injection
     name: Code injection
     cwe: 94
@@ -39,7 +38,6 @@ flaws:
     reason: Text that is evaluated as code or as an expression runs with all the rights of the server.
     fix: Do not evaluate input. Parse it as data, or pick the operation from a fixed table.
     characters: "([`=\"'"
-    stored: medium
   - id: template-injection
     name: Template injection
     cwe: 1336
@@ -79,6 +77,7 @@ flaws:
     fix: Escape the value for HTML where it is written, or send it as JSON or plain text.
     characters: "<\""
     stopped_by: ["<"]
+    passes_on: true
     stored: medium
   - id: ssrf
     name: Server-side request forgery
@@ -102,6 +101,7 @@ flaws:
     severity: high
     reason: These formats let the sender choose which classes are built, and building some of them runs code.
     fix: Use a format that holds only data, such as JSON read into a fixed type, or the library's safe loader.
+    passes_on: true
   - id: xxe
     name: XML external entity
     cwe: 611
@@ -110,6 +110,7 @@ flaws:
     fix: Turn off DOCTYPE declarations, or external entities, on the parser before it reads.
     characters: "<"
     stopped_by: ["<!DOCTYPE", "DOCTYPE", "<!ENTITY", "ENTITY"]
+    passes_on: true
   - id: trust-boundary
     name: Trust boundary violation
     cwe: 501

@@ -12,13 +12,17 @@ mod resources;
 mod run;
 mod templates;
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use anyhow::Result;
 use throughline_core::{Cancel, Note, Progress};
 use throughline_program::Program;
-use throughline_syntax::{ExprKind, Family};
+use throughline_syntax::{ExprKind, Family, Name};
 
 pub(crate) use model::{Models, is_model};
 
+use crate::copies::Copies;
+use crate::report::overlap;
 use crate::finding::Hit;
 use crate::{RuleSet, Subject};
 use resources::Resources;
@@ -50,23 +54,26 @@ pub(crate) struct Flows {
     pub hits: Vec<Hit>,
     pub notes: Vec<Note>,
     reach: reach::Reach,
+    /// The sinks that were given nothing dangerous: the CWEs at each file and line.
+    harmless: BTreeMap<(Name, usize), Vec<u32>>,
 }
 
 impl Flows {
+    pub fn found_harmless(&self, file: &str, line: usize, cwe: u32) -> bool {
+        self.harmless.get(&(file.into(), line)).is_some_and(|all| all.iter().any(|it| overlap::are_alike(*it, cwe)))
+    }
+
     /// The endpoints that run the code at a line.
     pub fn endpoints_running(&self, file: &str, line: usize) -> Vec<usize> {
         self.reach.endpoints_running(file, line)
     }
 }
 
-pub(crate) fn follow(subject: &Subject, rules: &RuleSet, progress: &Progress, cancel: &Cancel) -> Result<Flows> {
+pub(crate) fn follow(subject: &Subject, copies: &Copies, rules: &RuleSet, progress: &Progress, cancel: &Cancel) -> Result<Flows> {
     let (program, models) = (subject.program, &rules.models);
     let resources = Resources::read(subject.snapshot, cancel)?;
     let templates = Templates::read(&resources, !turns_escaping_off(program));
-    let setting = run::Setting {
-        program,
-        models,
-        resources: &resources,
+    let setting = run::Setting { program, copies, models, resources: &resources,
         templates: &templates,
         is_snippet: subject.is_snippet,
         cancel,
@@ -76,14 +83,15 @@ pub(crate) fn follow(subject: &Subject, rules: &RuleSet, progress: &Progress, ca
     let reach = reach::Reach::new(subject, &outcome.calls);
     let mut hits = report::hits(&outcome, subject, models, &reach);
     hits.extend(follow_in_pages(&resources, models, cancel)?);
-    let outlined: std::collections::BTreeSet<_> = program
+    let harmless = report::harmless(&outcome, models);
+let outlined: BTreeSet<_> = program
         .files()
         .filter(|(file, _)| program.family(*file) == Family::Outline)
         .map(|(_, it)| it.unit.language.name)
         .collect();
     let unread =
         Note::naming("no_data_flow", "data is not followed through code in these languages", &Vec::from_iter(outlined));
-    Ok(Flows { hits, notes: resources.notes.iter().cloned().chain(outcome.notes).chain(unread).collect(), reach })
+    Ok(Flows { hits, notes: resources.notes.iter().cloned().chain(outcome.notes).chain(unread).collect(), reach, harmless })
 }
 
 /// The pages' code is a program of its own, so its calls of the project's functions count as calls of a library.
@@ -92,7 +100,7 @@ fn follow_in_pages(resources: &Resources, models: &Models, cancel: &Cancel) -> R
     let program = &*throughline_program::Cache::default().program(&code, &progress, cancel)?;
     let resources = &Resources::read(&code, cancel)?;
     let templates = &Templates::read(resources, true);
-    let setting = run::Setting { program, models, resources, templates, is_snippet: false, cancel };
+    let setting = run::Setting { program, copies: &Copies::default(), models, resources, templates, is_snippet: false, cancel };
     let subject = Subject { program, snapshot: &code, endpoints: &[], is_snippet: false };
     let mut hits = report::hits(&run::Run::over(&setting, &[], &progress), &subject, models, &Default::default());
     for hit in &mut hits {

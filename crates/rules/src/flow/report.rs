@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use throughline_program::{Program, Sym};
-use throughline_syntax::{ExprKind, Family};
+use throughline_syntax::{ExprKind, Family, Name};
 
 use super::domain::{Classes, Origin};
 use super::model::{Action, Models};
@@ -92,6 +92,16 @@ pub fn hits(outcome: &Outcome, subject: &Subject, models: &Models, reach: &Reach
         })
     };
     by_place.values().filter_map(hit).collect()
+}
+
+/// The CWEs of the sinks that were run and have no sighting, by file and line.
+pub fn harmless(outcome: &Outcome, models: &Models) -> BTreeMap<(Name, usize), Vec<u32>> {
+    let sighted: BTreeSet<_> = outcome.sightings.iter().map(|(it, _)| (it.file, it.line, it.fault)).collect();
+    let mut harmless = BTreeMap::<_, Vec<_>>::new();
+    for (file, line, flaw) in outcome.sinks_run.iter().filter(|(file, line, flaw)| !sighted.contains(&(*file, *line, Fault::Flaw(*flaw)))) {
+        harmless.entry((*file, *line as usize)).or_default().extend(models.flaws[*flaw].cwe);
+    }
+    harmless
 }
 
 /// The flaws that a package of the project's may stop before any handler runs.

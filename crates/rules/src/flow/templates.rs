@@ -8,7 +8,7 @@ use throughline_core::text::among;
 use super::domain::Key;
 use super::resources::{Resources, extension};
 
-pub const EXTENSIONS: &str = "html htm ejs hbs handlebars mustache pug jade njk nunjucks twig swig dust jinja jinja2 j2 jsp jspx jspf ftl ftlh vm tmpl gohtml";
+pub const EXTENSIONS: &str = "html htm ejs hbs handlebars mustache pug jade njk nunjucks twig swig dust jinja jinja2 j2 jsp jspx jspf ftl ftlh vm tmpl gtpl tpl gohtml";
 
 /// One way to write a value. Each pattern's first group is the expression.
 struct Form {
@@ -34,6 +34,7 @@ const FORMS: &[Form] = &[
     Form { extensions: "jsp jspx jspf", name: "escapeXml=\"false\"", pattern: r#"<c:out\s+value="([^"]*)"[^>]*escapeXml="false""#, is_deliberate: true },
     Form { extensions: "ftlh", name: "?no_esc", pattern: r"\$\{([^}]*)\?no_esc\}", is_deliberate: true },
     Form { extensions: "jsp jspx jspf ftl", name: "${ }", pattern: r"\$\{([^}]*)\}", is_deliberate: false },
+    Form { extensions: "html tmpl gtpl tpl gohtml", name: "{{ }} of text/template", pattern: r"\{\{-? *(\.[\w.]*) *-?\}\}", is_deliberate: false },
     Form { extensions: "vm", name: "a reference", pattern: r"\$!?\{?([a-zA-Z][\w.]*)", is_deliberate: false },
 ];
 const AUTOESCAPE_OFF: Form =
@@ -64,6 +65,7 @@ static LOOPS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         r#"var="(?<item>\w+)"[^>]*items="\$\{(?<list>[\w.]+)\}""#,
         r"<#list\s+(?<list>[\w.]+)\s+as\s+(?<item>\w+)",
         r"#foreach\s*\(\s*\$(?<item>\w+)\s+in\s+\$(?<list>[\w.]+)",
+        r"\{\{-?\s*range\s+\.(?<list>[\w.]+)(?<item>)",
         r"\{\{#(?:each\s+)?(?<list>[\w.]+)(?<item>)\s*\}\}",
     ];
     patterns.into_iter().map(compiled).collect()
@@ -160,10 +162,10 @@ impl Template {
                         continue;
                     }
                     let paths = PATH
-                        .captures_iter(expression.as_str())
+                        .captures_iter(if expression.as_str() == "." { "this" } else { expression.as_str() })
                         .filter_map(|found| Some((found.get(1)?.as_str(), found.get(2).is_some())));
                     let reads: Vec<_> =
-                        paths.flat_map(|(path, is_call)| through_loops(keys(path, is_call), &loops, at)).collect();
+                        paths.flat_map(|(path, is_call)| through_loops(keys(path, is_call), &loops, at)).filter(|way| !is_form_field(way)).collect();
                     let reads_request = reads.iter().any(|way| is_request(way, &extension));
                     outputs.extend((!reads.is_empty()).then_some(Output {
                         line,
@@ -226,6 +228,11 @@ fn through_loops(way: Vec<Key>, loops: &[Captures], at: usize) -> Vec<Vec<Key>> 
     );
     let items = lists.into_iter().map(|list| [&list[..], &[Key::Any], rest].concat());
     items.chain(Some(way.clone()).filter(|way| found["item"].is_empty() && !way.is_empty())).collect()
+}
+
+/// Django's and WTForms' fields write themselves as widgets, with their values escaped.
+fn is_form_field(way: &[Key]) -> bool {
+    matches!(way, [Key::Name(form)] | [Key::Name(form), _] if *form == "form" || form.ends_with("_form"))
 }
 
 fn is_request(way: &[Key], extension: &str) -> bool {

@@ -15,6 +15,7 @@ use throughline_syntax::{SIZE_LIMIT, Unit};
 use super::calls::{self, Call};
 use super::tree::{self, Grammar};
 use super::{Check, Code, Match, Pattern, Patterns, Source, Test, secrets};
+use crate::copies::Copies;
 use crate::finding::Hit;
 use crate::{Level, Subject};
 
@@ -44,13 +45,14 @@ impl Scans {
         &self,
         patterns: &Patterns,
         subject: &Subject,
+        copies: &Copies,
         progress: &Progress,
         cancel: &Cancel,
     ) -> Result<(Vec<Hit>, Vec<Note>)> {
         let (settings, too_large): (Vec<_>, Vec<_>) = own_files(subject.snapshot, &secrets::is_settings, cancel)?
             .into_iter()
             .partition(|it| it.size <= SIZE_LIMIT);
-        let sources = || subject.program.files().map(|(_, file)| file);
+        let sources = || subject.program.files().filter(|(file, _)| !copies.has(*file)).map(|(_, file)| file);
         let jobs = sources().map(|it| Job { path: &it.path, version: Some(it.digest), unit: Some(&it.unit) });
         let others = settings.iter().filter(|it| subject.program.file_at(&it.path).is_none());
         let jobs: Vec<_> =

@@ -2,7 +2,7 @@
 
 mod fingerprint;
 mod order;
-mod overlap;
+pub(crate) mod overlap;
 mod suppression;
 
 use std::collections::BTreeMap;

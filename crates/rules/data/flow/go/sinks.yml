@@ -1,8 +1,8 @@
 language: go
 
 sinks:
-  - {flaw: sql-injection, of: sql.* sqlx.* gorm.* xorm.* orm.*, call: Query QueryRow Queryx QueryRowx Exec MustExec Prepare Preparex NamedExec NamedQuery Raw SQL, argument: 0}
-  - {flaw: sql-injection, call: QueryContext QueryRowContext ExecContext PrepareContext, argument: 1}
+  - {flaw: sql-injection, of: sql.* sqlx.* gorm.* xorm.* orm.*, call: Query QueryRow Queryx QueryRowx Exec MustExec Prepare Preparex NamedExec NamedQuery Raw SQL, unless: [{argument: receiver, is: "Prepare|Stmt"}], argument: 0}
+  - {flaw: sql-injection, call: QueryContext QueryRowContext ExecContext PrepareContext, unless: [{argument: receiver, is: "Prepare|Stmt"}], argument: 1}
   - {flaw: sql-injection, of: sqlx.* pgx.* pgxpool.*, call: Get Select Query QueryRow Exec, when: [{argument: 1, is: "^[^<]"}], argument: 1}
   - {flaw: sql-injection, call: Query QueryRow Exec Prepare Raw, when: [{argument: 0, is: "(?is)^[…\\s(]*(select|insert|update|delete|replace|with)\\s"}], argument: 0}
   - {flaw: sql-injection, of: gorm.* xorm.*, call: Where Or Not Having Order OrderBy Group Joins Select Table, argument: 0, reading: text, unless: [{argument: 0, is: "^<(object|list)>$"}]}
@@ -25,7 +25,7 @@ sinks:
   - {flaw: xss, of: http.ResponseWriter, call: Write WriteString, argument: 0, reading: text}
   - {flaw: xss, of: fmt io, call: Fprintf Fprint Fprintln WriteString, when: [{argument: 0, is: "ResponseWriter$"}], argument: 1..}
   - {flaw: xss, of: template, call: HTML JS HTMLAttr, argument: 0}
-  - {flaw: xss, of: text.template.*, call: Execute ExecuteTemplate, when: [{argument: 0, is: "ResponseWriter$"}], argument: last, reading: members}
+  - {flaw: xss, of: text.template.*, call: Execute ExecuteTemplate, when: [{argument: 0, is: "ResponseWriter$"}, {argument: "receiver.<view>", is: "^<"}], argument: last, reading: members}
   - {flaw: xss, of: gin.Context, call: Data, when: [{argument: 1, is: html}], argument: 2}
   - {flaw: xss, of: echo.Context, call: HTML, argument: 1}
   - {flaw: open-redirect, of: http, call: Redirect, argument: 2}

@@ -20,6 +20,8 @@ sources:
   - {of: gin.Context, member: Writer, is: trusted, gives: http.ResponseWriter}
   - {of: gin.Context echo.Context fiber.Ctx, call: Query* DefaultQuery GetQuery* Param Params PostForm* DefaultPostForm GetPostForm* GetHeader Cookie Cookies FormFile FormValue FormParams MultipartForm GetRawData Body}
   - {of: gin.Context echo.Context fiber.Ctx, call: Bind* ShouldBind* MustBindWith BodyParser QueryParser, into: 0}
+  # Since Go 1.17 it has no folder.
+  - {member: Filename, of: "FileHeader FormFile <file> <header> <handler>", harmless_for: path-traversal}
   - {of: mux chi, call: Vars URLParam}
   - {call: Scan StructScan, is: stored, into: 0..}
   - {of: gorm.* sqlx.*, call: First Find Take Last Get, is: stored, into: 0}
@@ -27,3 +29,6 @@ sources:
 summaries:
   - {call: Set Add Header, when: [{argument: 0, is: "(?i)^content-type$"}, {argument: 1, is: "json|plain|octet|csv|image"}], hardens: xss}
   - {of: http.ResponseWriter, call: Header, does: then}
+  - {of: text.template text.template.*, call: ParseFiles, does: view}
+  - {of: template, call: Must, does: then, from: 0}
+  - {of: text.template text.template.*, call: Execute, when: [{argument: 0, is: "ResponseWriter$"}], does: render, pattern: "receiver.<view>", from: 1}

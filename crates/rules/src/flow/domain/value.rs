@@ -254,7 +254,7 @@ impl Value {
         }
     }
 
-    fn weight(&self) -> usize {
+    pub fn weight(&self) -> usize {
         1 + self.parts.iter().map(|(_, part)| part.weight()).sum::<usize>()
     }
 }

@@ -23,6 +23,9 @@ pub struct Flaw {
     pub stopped_by: Vec<String>,
     #[serde(default)]
     pub nature: FlawNature,
+    /// Whether what its sinks give back holds the data, as a parsed document does and the rows of a query do not.
+    #[serde(default)]
+    pub passes_on: bool,
     /// The confidence where the data comes from a database.
     #[serde(default = "low")]
     pub stored: Level,

@@ -1,21 +1,14 @@
 //! Which function a call runs.
 
-use std::rc::Rc;
-
-use throughline_core::files::is_test_file;
-use throughline_program::{Nature, Sym};
-use throughline_syntax::{DefId, DefKind, ExprId, ExprKind, Exprs, Family, Flags, Name};
+use throughline_program::Sym;
+use throughline_syntax::{DefKind, ExprId, ExprKind, Exprs, Family, Flags};
 
 use super::Run;
 use super::invocation::{Argument, Invocation};
-use super::types::label;
-use crate::flow::domain::{Key, Origin, Place, State, Taint, Turn, Value, Variable, What};
-
-/// A call that could run more methods than this runs the first ones.
-const TARGET_LIMIT: usize = 12;
+use crate::flow::domain::{Key, Origin, State, Turn, Value, Variable, What};
 
 impl Run<'_> {
-    fn arguments(&mut self, args: Exprs) -> Vec<Argument> {
+    pub(super) fn arguments(&mut self, args: Exprs) -> Vec<Argument> {
         let unit = self.unit();
         let argument = |expr: &ExprId| Argument {
             value: self.eval(*expr),
@@ -126,59 +119,6 @@ impl Run<'_> {
         }
     }
 
-    /// The bodies that a call of `declared` may run.
-    fn targets(&mut self, declared: &[Sym], call: &Invocation) -> Vec<Sym> {
-        let program = self.program;
-        let has_body = |sym: &Sym| program[*sym].kind.is_callable() && program[*sym].shape().body.is_some();
-        let is_exact =
-            call.object.is_some_and(|it| matches!(self.unit()[self.unit().without_casts(it)].kind, ExprKind::Super));
-        let mut targets = declared.to_vec();
-        for method in declared.iter().filter(|it| program[**it].kind == DefKind::Method && !is_exact) {
-            targets.extend(self.overriders_of(*method).iter());
-        }
-        if let (What::Instance(class) | What::Class(class), false) = (&call.receiver.what, is_exact) {
-            let members = self.resolver.members_of(*class, call.name).into_iter();
-            let mut members = members.filter(|member| self.family() != Family::Java || targets.contains(member));
-            if let Some(own) = members.next().filter(has_body) {
-                return vec![own];
-            }
-        }
-        if declared.is_empty() && self.is_dynamic() {
-            targets = self.namesakes(call);
-        }
-        targets.retain(has_body);
-        targets.truncate(TARGET_LIMIT);
-        targets
-    }
-
-    fn overriders_of(&mut self, method: Sym) -> Rc<[Sym]> {
-        let (resolver, program) = (&self.resolver, self.program);
-        let find = || match program[method].is(Flags::STATIC | Flags::PRIVATE) {
-            true => Rc::default(),
-            false => {
-                resolver.overriders(method).into_iter().filter(|it| !is_test_file(&program[it.file].path)).collect()
-            }
-        };
-        self.overriders.entry(method).or_insert_with(find).clone()
-    }
-
-    /// Where nothing tells what a receiver is, the project's one method of that name, if the name is no common word.
-    fn namesakes(&mut self, call: &Invocation) -> Vec<Sym> {
-        let is_compound = call.name.chars().skip(1).any(|letter| letter == '_' || letter.is_uppercase());
-        let is_unknown = call.receiver.what == What::Any && !call.receiver.has_taint(&Taint::is_proven);
-        let has_data = call.args.iter().any(|argument| argument.value.has_taint(&|it| it.origin == Origin::Request));
-        if !is_compound || !is_unknown || !has_data || !self.rows_for(call, false).is_empty() {
-            return Vec::new();
-        }
-        let program = self.program;
-        let methods = program.defined_as(call.name).filter(|sym| {
-            program[*sym].kind.is_callable()
-                && program.family(sym.file) == self.family()
-                && !is_test_file(&program[sym.file].path)
-        });
-        Some(methods.take(3).collect::<Vec<_>>()).filter(|methods| methods.len() < 3).unwrap_or_default()
-    }
-
     fn call_own(&mut self, targets: &[Sym], call: Invocation) -> Value {
         if let Some(described) = self.call_described(targets[0], &call) {
             return described;
@@ -232,93 +172,4 @@ impl Run<'_> {
         Value::default().tainted([self.fresh(Origin::Stored, Turn::At(self.site(call.at)), self.unit()[call.at].line)])
     }
 
-    pub(super) fn construct(&mut self, at: ExprId, class: ExprId, args: Exprs, body: Option<DefId>) -> Value {
-        let (head, site) = (self.unit().head(class), self.site(at));
-        if self.family() == Family::Go {
-            return self.literal(at, args);
-        }
-        let name = self.unit()[head].name().unwrap_or_default();
-        let call = Invocation { at, name, receiver: Value::default(), object: None, args: self.arguments(args) };
-        if let Some(subclass) = body {
-            return self.anonymous(self.file().sym(subclass));
-        }
-        let made = match (self.family(), self.resolver.natures(site).first()) {
-            (Family::Java, Some(Nature::Instance(class))) => What::Class(*class).into(),
-            (Family::Java, _) => What::Library(name).into(),
-            _ => self.eval(head),
-        };
-        let result = match made.what {
-            What::Function(constructor) => self.instantiate(constructor, call),
-            _ => self.call_value(made, call),
-        };
-        self.typed(at, result)
-    }
-
-    /// A Go literal.
-    fn literal(&mut self, at: ExprId, args: Exprs) -> Value {
-        let unit = self.unit();
-        let is_keyed = |entry: &ExprId| matches!(unit[*entry].kind, ExprKind::Keyword { .. } | ExprKind::Pair { .. });
-        let what = match self.resolver.natures(self.site(at))[..] {
-            [Nature::Instance(class)] => What::Instance(class),
-            [Nature::Foreign(name)] => What::Library(label(Family::Go, &name)),
-            [Nature::Sequence(_)] => return self.list_of(args),
-            _ => What::Map,
-        };
-        match (unit[args].iter().all(is_keyed), &what) {
-            (true, _) => self.map_of(args, what.into()),
-            (false, What::Instance(class)) => {
-                let values = self.arguments(args);
-                self.with_fields(*class, what.clone().into(), &values)
-            }
-            (false, _) => self.list_of(args),
-        }
-    }
-
-    fn instantiate(&mut self, class: Sym, call: Invocation) -> Value {
-        let constructors = match self.program[class].kind.is_callable() {
-            true => vec![class],
-            false => self.resolver.constructors(class, self.site(call.at)),
-        };
-        let object = Value::from(What::Instance(class));
-        match constructors.first().copied() {
-            Some(written) if self.program[written].shape().body.is_some() => {
-                let temporary = Variable::Undeclared("<new>".into());
-                self.state.set(temporary, object.clone(), None);
-                self.call_on(written, &Invocation { receiver: object, ..call }, Some(Place::from(temporary)));
-                self.frame.places.clear();
-                self.state.get(temporary).cloned().unwrap_or_default()
-            }
-            Some(implied) => {
-                let names = self.program[implied]
-                    .shape()
-                    .parameters
-                    .iter()
-                    .map(|def| self.program[implied.file.sym(*def)].name);
-                let fields = names.zip(&call.args);
-                fields.fold(object, |object, (name, it)| {
-                    object.with_part(Key::Name(name), it.value.clone(), &self.inputs)
-                })
-            }
-            None => self.with_fields(class, object, &call.args),
-        }
-    }
-
-    /// A record, a data class or a model, which takes its fields as arguments.
-    fn with_fields(&mut self, class: Sym, mut object: Value, args: &[Argument]) -> Value {
-        let unit = self.program.unit(class.file);
-        let is_field =
-            |def: &DefId| unit[*def].kind == DefKind::Field && !unit[*def].is(Flags::STATIC | Flags::ASSIGNED);
-        let is_positional =
-            self.resolver.library_bases(class).iter().all(|base| *base == "Object" || base.ends_with("Tuple"));
-        let mut fields =
-            unit.members(class.def).into_iter().filter(|(_, def)| is_field(def) && is_positional).map(|(name, _)| name);
-        for argument in args {
-            let name: Option<Name> = argument.keyword.or_else(|| fields.next().filter(|_| !argument.is_spread));
-            object = match name {
-                Some(name) => object.with_part(Key::Name(name), argument.value.clone(), &self.inputs),
-                None => object.tainted(argument.value.all_taints()),
-            };
-        }
-        object
-    }
 }

@@ -10,6 +10,8 @@ use super::Run;
 use super::invocation::{Argument, Invocation};
 use crate::flow::domain::{Key, Origin, Value, Variable, What};
 
+const LIGHT: usize = 4;
+
 /// Under this key a function holds the object that it was taken from.
 pub fn receiver_key() -> Key {
     Key::Name("<this>".into())
@@ -65,7 +67,9 @@ impl Run<'_> {
         }
         let all = self.captures.entry(holder.file).or_insert_with(|| Rc::new(captures(unit))).clone();
         for def in all.get(&holder.def).into_iter().flatten() {
-            if let Some(held) = self.state.get(Variable::Declared(holder.file.sym(*def))) {
+            // What a module's helpers hold is found again from their declarations, and would only swell every shape.
+let is_needed = |held: &&Value| unit[*def].kind == DefKind::Parameter || held.weight() <= LIGHT || held.has_taint(&|it| it.origin != Origin::Unknown);
+if let Some(held) = self.state.get(Variable::Declared(holder.file.sym(*def))).filter(is_needed) {
                 value = value.with_part(Key::Captured(*def), held.clone(), &self.inputs);
             }
         }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use foldhash::HashMap;
 use throughline_core::files::is_test_file;
 use throughline_core::{Note, Progress};
 use throughline_program::{Nature, Sym};
@@ -20,6 +21,8 @@ pub struct Outcome<'a> {
     pub trails: Trails,
     /// Each function that was run, with a caller.
     pub calls: BTreeSet<(Sym, Sym)>,
+    /// The file, line and flaw of each sink that was run.
+    pub sinks_run: BTreeSet<(Name, u32, usize)>,
     pub notes: Vec<Note>,
 }
 
@@ -35,7 +38,7 @@ impl<'a> Run<'a> {
             }
         }
         let files = program.files().filter(|(file, it)| {
-            program.family(*file) != Family::Outline && (setting.is_snippet || !is_test_file(&it.path))
+            program.family(*file) != Family::Outline && !setting.copies.has(*file) && (setting.is_snippet || !is_test_file(&it.path))
         });
         let is_code = |sym: &Sym| program[*sym].shape().body.is_some() && !program[*sym].kind.is_class();
         let mut others: Vec<_> = files
@@ -43,10 +46,9 @@ impl<'a> Run<'a> {
             .filter(is_code)
             .collect();
         // What nothing mentions goes first, so that the rest is mostly seen with its callers' arguments.
-        others.sort_by_cached_key(|sym| {
-            program[*sym].kind == DefKind::Closure
-                || program[*sym].kind != DefKind::Module && program.mentions(program[*sym].name).next().is_some()
-        });
+        let mut mentioned = HashMap::default();
+let mut is_mentioned = |name| *mentioned.entry(name).or_insert_with(|| program.mentions(name).next().is_some());
+others.sort_by_cached_key(|sym| program[*sym].kind == DefKind::Closure || program[*sym].kind != DefKind::Module && is_mentioned(program[*sym].name));
 
         progress.start("following data", handlers.len() + others.len());
         let (mut sightings, mut unfinished, mut failed) = (Vec::new(), Vec::new(), Vec::new());
@@ -81,7 +83,7 @@ impl<'a> Run<'a> {
             Note::naming("flow_failed", "data flow met an internal error here, which is a bug in Throughline", &failed),
         ];
         let notes = run.mappers.notes.iter().cloned().chain(notes.into_iter().flatten()).collect();
-        Outcome { sightings, trails: run.trails, calls: run.calls, notes }
+        Outcome { sightings, trails: run.trails, calls: run.calls, sinks_run: run.sinks_run, notes }
     }
 
     /// A handler may be a class, as a Django view or a servlet is.

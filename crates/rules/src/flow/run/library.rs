@@ -206,8 +206,8 @@ impl<'a> Run<'a> {
             Some(row) => self.values(call, &row.from, &[]),
             None => call.data().cloned().collect(),
         };
-        // What a query, a file or a URL leads to is not the text that named it.
-        let leads_elsewhere = reached.intersects(self.natures.quoted | self.natures.url | self.natures.path);
+        // What a query, a command, a file or a URL leads to is not the text that named it.
+        let leads_elsewhere = !reached.is_empty() && reached.intersects(self.models.classes_where(|flaw| !flaw.passes_on));
         let taints = given.iter().filter(|_| !leads_elsewhere).flat_map(Value::all_taints);
         let taints = self.derived(taints, self.turn_of(call));
         let taints = taints.into_iter().map(|it| it.clearing(reached | self.natures.object | Classes::COMPUTED));

@@ -2,10 +2,13 @@
 //! what it does is kept as a summary that names its caller's data only by number.
 
 mod advice;
+mod binding;
 mod calls;
 mod characters;
 mod closures;
 mod collections;
+mod construction;
+mod dispatch;
 mod entries;
 mod exprs;
 mod guards;
@@ -25,7 +28,7 @@ mod validation;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use throughline_core::Cancel;
 use throughline_persistence::mybatis::Mappers;
 use throughline_program::{FileId, Program, Resolver, Site, Sym};
@@ -39,12 +42,14 @@ use super::domain::{Classes, Input, Inputs, Key, Origin, Place, State, Taint, Tr
 use super::model::{FlawNature, Models, Row};
 use super::resources::Resources;
 use super::templates::Templates;
+use crate::copies::Copies;
 
 /// The expressions that one entry may take. Past them, its further calls only pass their arguments on.
 const STEP_LIMIT: u32 = 400_000;
 
 pub struct Run<'a> {
     program: &'a Program,
+    copies: &'a Copies,
     resolver: Resolver<'a>,
     models: &'a Models,
     resources: &'a Resources,
@@ -69,9 +74,11 @@ pub struct Run<'a> {
     doubtful: sinks::Sightings<'a>,
     /// Each function that was run, with a caller.
     calls: BTreeSet<(Sym, Sym)>,
+    sinks_run: BTreeSet<(Name, u32, usize)>,
     statements_run: BTreeSet<usize>,
     standing: HashMap<Sym, Value>,
     captures: HashMap<FileId, Rc<HashMap<DefId, Vec<DefId>>>>,
+    subclassed: HashSet<Sym>,
     overriders: HashMap<Sym, Rc<[Sym]>>,
     rows: HashMap<(Family, Name, bool), Rc<[&'a Row]>>,
     expressions: HashMap<String, Option<Rc<characters::Expression>>>,
@@ -122,6 +129,7 @@ impl Frame<'_> {
 /// What a run reads.
 pub struct Setting<'a> {
     pub program: &'a Program,
+    pub copies: &'a Copies,
     pub models: &'a Models,
     pub resources: &'a Resources,
     pub templates: &'a Templates,
@@ -131,7 +139,7 @@ pub struct Setting<'a> {
 
 impl<'a> Run<'a> {
     fn new(setting: &Setting<'a>) -> Self {
-        let &Setting { program, models, resources, templates, is_snippet, cancel } = setting;
+        let &Setting { program, copies, models, resources, templates, is_snippet, cancel } = setting;
         let resolver = Resolver::new(program, cancel);
         let of = |nature| models.classes_where(|flaw| flaw.nature == nature);
         Self {
@@ -143,7 +151,9 @@ impl<'a> Run<'a> {
                 path: of(FlawNature::Path),
                 object: of(FlawNature::Object),
             },
+            subclassed: dispatch::subclassed(&resolver),
             program,
+            copies,
             resolver,
             models,
             resources,
@@ -160,7 +170,8 @@ impl<'a> Run<'a> {
             summaries: Default::default(),
             doubtful: Default::default(),
             calls: BTreeSet::new(),
-            statements_run: BTreeSet::new(),
+            sinks_run: BTreeSet::new(),
+statements_run: BTreeSet::new(),
             standing: HashMap::default(),
             captures: HashMap::default(),
             overriders: HashMap::default(),

@@ -92,6 +92,7 @@ impl<'a> Run<'a> {
             let Some(flaw) = sink.flaw.as_deref().and_then(|id| self.models.flaw(id)) else { continue };
             let class = Classes::nth(flaw);
             reached |= class;
+            self.sinks_run.insert((spot.file.into(), spot.line, flaw));
             if call.data().any(|it| it.hardened.contains(class))
                 || sink.only_if_armed && !call.data().any(|it| it.armed.contains(class))
             {
