@@ -1,4 +1,4 @@
-//! Scripts that a project serves and did not write: copies of jQuery plugins, editors and the like.
+//! Scripts that a project holds and did not write: copies of jQuery plugins, editors and the like.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -7,30 +7,36 @@ use regex::bytes::Regex;
 use throughline_core::Note;
 use throughline_core::files::{file_name, folder_of};
 use throughline_core::text::among;
-use throughline_program::FileId;
+use throughline_program::{File, FileId};
+use throughline_syntax::DefId;
 
 use crate::Subject;
 
 const SERVED_FOLDERS: &str = "static public webapp WebContent WebRoot wwwroot assets";
-/// No page's own script is larger.
-const SIZE_LIMIT: usize = 150_000;
+/// A longer script is a bundle: in a served folder, and anywhere.
+const LINE_LIMITS: (u32, u32) = (3_000, 8_000);
 const BANNER_SIZE: usize = 1500;
 
-static BANNER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?i-u)/\*!|@license|@preserve|\b(?:MIT|BSD|GPL)\b|licensed under").expect("a fixed pattern"));
-static NAME: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?-u)^(?:jquery|bootstrap)[.-]|-\d+\.\d+").expect("a fixed pattern"));
+static BANNER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i-u)/\*!|@license|@preserve|\b(?:MIT|BSD|GPL)\b|licensed under").expect("a fixed pattern")
+});
+static NAME: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?-u)^(?:jquery|bootstrap)[.-]|-\d+\.\d+").expect("a fixed pattern"));
 
 #[derive(Default)]
 pub(crate) struct Copies(BTreeSet<FileId>);
 
 impl Copies {
     pub fn find(subject: &Subject) -> Self {
-        let is_copy = |path: &str| {
-            let is_served = path.ends_with(".js") && folder_of(path).split('/').any(|folder| among(folder, SERVED_FOLDERS));
-            let is_marked = |bytes: Vec<u8>| bytes.len() > SIZE_LIMIT || BANNER.is_match(&bytes[..bytes.len().min(BANNER_SIZE)]);
-            is_served && (NAME.is_match(file_name(path).as_bytes()) || subject.snapshot.read(path).is_ok_and(is_marked))
+        let is_copy = |File { path, unit, .. }: &File| {
+            let is_served = folder_of(path).split('/').any(|folder| among(folder, SERVED_FOLDERS));
+            let is_marked = |bytes: Vec<u8>| BANNER.is_match(&bytes[..bytes.len().min(BANNER_SIZE)]);
+            let is_known =
+                || NAME.is_match(file_name(path).as_bytes()) || subject.snapshot.read(path).is_ok_and(is_marked);
+            let lines = unit[DefId::MODULE].end_line;
+            path.ends_with(".js") && (lines > LINE_LIMITS.1 || is_served && (lines > LINE_LIMITS.0 || is_known()))
         };
-        Self(subject.program.files().filter(|(_, file)| is_copy(&file.path)).map(|(file, _)| file).collect())
+        Self(subject.program.files().filter(|(_, file)| is_copy(file)).map(|(file, _)| file).collect())
     }
 
     pub fn has(&self, file: FileId) -> bool {

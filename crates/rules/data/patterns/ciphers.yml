@@ -94,4 +94,4 @@ message: "{call} makes a broken cipher."
 calls: [crypto/des.New*, crypto/rc4.NewCipher, golang.org/x/crypto/blowfish.NewCipher]
 examples:
   flagged: ["package a\nimport \"crypto/des\"\nfunc f(key []byte) { des.NewTripleDESCipher(key) }"]
-  clean: ["package a\nimport \"crypto/aes\"\nfunc f(key []byte) { aes.NewCipher(key) }"]
+  clean: ["package a\nimport \"crypto/aes\"\nfunc f(key []byte) { aes.NewCipher(key) }", "package a\nfunc f() { NewClient().Send(); NewCipher(key) }"]

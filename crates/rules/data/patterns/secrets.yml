@@ -19,6 +19,8 @@ examples:
     - { file: old.py, code: '# password = "k7Pq2mZw9"' }
     - { file: tests/test_login.py, code: 'password = "k7Pq2mZw9"' }
   clean:
+    - { file: sign.py, code: 'secret = secret.encode("utf-8")' }
+    - { file: locales/de.json, code: '{ "password": "Passwort" }' }
     - { file: settings.py, code: 'DB_PASSWORD = os.environ["DB_PASSWORD"]' }
     - { file: settings.py, code: 'API_KEY = "your-api-key-here"' }
     - { file: Form.java, code: 'class Form { static final String PASSWORD = "password"; }' }

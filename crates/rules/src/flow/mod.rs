@@ -4,6 +4,7 @@
 //! [`report`] turns what it saw into hits.
 
 mod domain;
+mod doubts;
 mod model;
 mod pages;
 mod reach;
@@ -22,8 +23,8 @@ use throughline_syntax::{ExprKind, Family, Name};
 pub(crate) use model::{Models, is_model};
 
 use crate::copies::Copies;
-use crate::report::overlap;
 use crate::finding::Hit;
+use crate::report::overlap;
 use crate::{RuleSet, Subject};
 use resources::Resources;
 use templates::Templates;
@@ -69,11 +70,21 @@ impl Flows {
     }
 }
 
-pub(crate) fn follow(subject: &Subject, copies: &Copies, rules: &RuleSet, progress: &Progress, cancel: &Cancel) -> Result<Flows> {
+pub(crate) fn follow(
+    subject: &Subject,
+    copies: &Copies,
+    rules: &RuleSet,
+    progress: &Progress,
+    cancel: &Cancel,
+) -> Result<Flows> {
     let (program, models) = (subject.program, &rules.models);
     let resources = Resources::read(subject.snapshot, cancel)?;
     let templates = Templates::read(&resources, !turns_escaping_off(program));
-    let setting = run::Setting { program, copies, models, resources: &resources,
+    let setting = run::Setting {
+        program,
+        copies,
+        models,
+        resources: &resources,
         templates: &templates,
         is_snippet: subject.is_snippet,
         cancel,
@@ -83,15 +94,21 @@ pub(crate) fn follow(subject: &Subject, copies: &Copies, rules: &RuleSet, progre
     let reach = reach::Reach::new(subject, &outcome.calls);
     let mut hits = report::hits(&outcome, subject, models, &reach);
     hits.extend(follow_in_pages(&resources, models, cancel)?);
+    let flood = report::flooding_outputs(&outcome);
     let harmless = report::harmless(&outcome, models);
-let outlined: BTreeSet<_> = program
+    let outlined: BTreeSet<_> = program
         .files()
         .filter(|(file, _)| program.family(*file) == Family::Outline)
         .map(|(_, it)| it.unit.language.name)
         .collect();
     let unread =
         Note::naming("no_data_flow", "data is not followed through code in these languages", &Vec::from_iter(outlined));
-    Ok(Flows { hits, notes: resources.notes.iter().cloned().chain(outcome.notes).chain(unread).collect(), reach, harmless })
+    Ok(Flows {
+        hits,
+        notes: resources.notes.iter().cloned().chain(outcome.notes).chain(flood).chain(unread).collect(),
+        reach,
+        harmless,
+    })
 }
 
 /// The pages' code is a program of its own, so its calls of the project's functions count as calls of a library.
@@ -100,7 +117,8 @@ fn follow_in_pages(resources: &Resources, models: &Models, cancel: &Cancel) -> R
     let program = &*throughline_program::Cache::default().program(&code, &progress, cancel)?;
     let resources = &Resources::read(&code, cancel)?;
     let templates = &Templates::read(resources, true);
-    let setting = run::Setting { program, copies: &Copies::default(), models, resources, templates, is_snippet: false, cancel };
+    let setting =
+        run::Setting { program, copies: &Copies::default(), models, resources, templates, is_snippet: false, cancel };
     let subject = Subject { program, snapshot: &code, endpoints: &[], is_snippet: false };
     let mut hits = report::hits(&run::Run::over(&setting, &[], &progress), &subject, models, &Default::default());
     for hit in &mut hits {

@@ -9,7 +9,7 @@ use super::resources::{Resources, extension};
 use super::templates::{EXTENSIONS, compiled};
 
 /// The objects that a container gives each JSP.
-const JSP_START: &str = "class Page { void serve(HttpServletRequest request, HttpServletResponse response, \
+const JSP_START: &str = "void serve(HttpServletRequest request, HttpServletResponse response, \
     HttpSession session, ServletContext application, JspWriter out) {";
 
 static SCRIPTLET: LazyLock<Regex> = LazyLock::new(|| compiled(r"(?s)<%--.*?--%>|<%@.*?%>|<%([=!]?)(.*?)%>"));
@@ -25,7 +25,7 @@ pub fn code_of(resources: &Resources) -> Texts {
         if extension(path).starts_with("jsp")
             && let Some(code) = lifted(text, &SCRIPTLET, scriptlet)
         {
-            files.0.insert(format!("{path}.java"), format!("{JSP_START}{code}\n}}}}"));
+            files.0.insert(format!("{path}.java"), format!("class Page {{ {JSP_START}{code}\n}}}}"));
         }
         files.0.extend(lifted(text, &SCRIPT, script).map(|code| (format!("{path}.js"), code)));
     }
@@ -56,7 +56,7 @@ fn lifted(text: &str, pattern: &Regex, code: fn(&str, &str) -> Option<String>) -
 fn scriptlet(mark: &str, body: &str) -> Option<String> {
     Some(match mark {
         "=" => format!("out.print({body});"),
-        "!" => format!("class Declarations {{{body}}}"),
+        "!" => format!("}} {body} {JSP_START}"),
         _ => format!("{body} "),
     })
 }

@@ -1,30 +1,43 @@
 //! From sightings to hits: one for each flaw and line, with its shortest way and the endpoints that lead to it.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use throughline_program::{Program, Sym};
-use throughline_syntax::{ExprKind, Family, Name};
+use throughline_core::Note;
+use throughline_program::Sym;
+use throughline_syntax::Name;
 
 use super::domain::{Classes, Origin};
-use super::model::{Action, Models};
+use super::doubts::{doubted, validated};
+use super::model::Models;
 use super::reach::Reach;
-use super::run::{Fault, Outcome, Sighting};
+use super::run::{Fault, Manner, Outcome, Sighting};
 use crate::finding::Hit;
 use crate::{Level, Subject};
 
 /// A longer way keeps its two ends.
 const STEP_LIMIT: usize = 14;
+const OUTPUT_LIMIT: usize = 60;
 
 pub fn hits(outcome: &Outcome, subject: &Subject, models: &Models, reach: &Reach) -> Vec<Hit> {
     let mut by_place = BTreeMap::<_, Vec<_>>::new();
     for (sighting, handler) in &outcome.sightings {
         by_place.entry((sighting.file, sighting.line, sighting.fault)).or_default().push((sighting, *handler));
     }
-    let mut worst = BTreeMap::<(Sym, Fault), Level>::new();
-    for (sighting, _) in outcome.sightings.iter().filter(|(it, _)| !it.is_minor) {
-        let known = worst.entry((sighting.function, sighting.fault)).or_insert(Level::Low);
-        *known = sighting.confidence.max(*known);
+    let gravity = |it: &Sighting| (it.confidence, !it.is_minor, Reverse(it.line));
+    let mut worst = BTreeMap::<(Sym, Fault), _>::new();
+    for (sighting, _) in &outcome.sightings {
+        let known = worst.entry((sighting.function, sighting.fault)).or_insert(gravity(sighting));
+        *known = gravity(sighting).max(*known);
     }
+    let manners = || by_place.values().map(|seen| seen[0].0.manner);
+    let mut callers = BTreeMap::<_, usize>::new();
+    for manner in manners() {
+        if let Manner::Through(file, line) = manner {
+            *callers.entry((file, line)).or_default() += 1;
+        }
+    }
+    let is_flooded = flooding_outputs(outcome).is_some();
     let doubted = doubted(subject.program, models);
     let hit = |seen: &Vec<(&Sighting, Option<Sym>)>| {
         let confidence = seen.iter().map(|(it, _)| it.confidence).max()?;
@@ -45,14 +58,19 @@ pub fn hits(outcome: &Outcome, subject: &Subject, models: &Models, reach: &Reach
             surest.take(64).map(|(it, handler)| (it, handler.map(is_guarded), outcome.trails.lines(it.taint.trail)));
         let (sighting, _, lines) =
             ways.min_by_key(|(it, guarded, lines)| (it.is_minor, guarded.is_none(), *guarded, lines.len()))?;
-        if sighting.is_minor
-            && worst.get(&(sighting.function, sighting.fault)).is_some_and(|other| *other >= confidence)
-        {
+        if sighting.is_minor && worst[&(sighting.function, sighting.fault)] > gravity(sighting) {
             return None;
         }
+        // The sink's own finding shows the way through its only caller.
+        if matches!(sighting.manner, Manner::Through(file, line) if callers.get(&(file, line)) <= Some(&1)) {
+            return None;
+        }
+        let confidence = if is_flooded && is_stored_output(sighting) { Level::Low } else { confidence };
         let mut flow: Vec<_> =
             lines.iter().map(|(file, line)| (subject.program[*file].path.clone(), *line as usize)).collect();
-        flow.push((sighting.file.to_string(), sighting.line as usize));
+        let end = (sighting.file.to_string(), sighting.line as usize);
+        flow.truncate(flow.iter().position(|step| *step == end).unwrap_or(flow.len()));
+        flow.push(end);
         flow.dedup();
         flow.drain(
             (STEP_LIMIT / 2).min(flow.len())
@@ -68,10 +86,13 @@ pub fn hits(outcome: &Outcome, subject: &Subject, models: &Models, reach: &Reach
                 let data = match sighting.taint.origin {
                     Origin::Request if subject.is_snippet => "untrusted input",
                     Origin::Request => "request input",
+                    Origin::Shared => "request input, kept in a shared variable,",
                     Origin::Stored => "stored data",
                     _ => "a value of unknown origin",
                 };
-                let (flaw, is_doubted) = (&models.flaws[at], doubted.contains(Classes::nth(at)));
+                let routes = endpoints.iter().map(|at| validated(&subject.endpoints[*at], subject.program, models));
+                let validated = routes.reduce(|all, one| all & one).unwrap_or_default();
+                let (flaw, is_doubted) = (&models.flaws[at], (doubted | validated).contains(Classes::nth(at)));
                 let unless = if is_doubted { ", unless the project's validation stops it" } else { "" };
                 (
                     flaw.id.clone(),
@@ -94,30 +115,28 @@ pub fn hits(outcome: &Outcome, subject: &Subject, models: &Models, reach: &Reach
     by_place.values().filter_map(hit).collect()
 }
 
+fn is_stored_output(sighting: &Sighting) -> bool {
+    sighting.manner == Manner::Unescaping && sighting.taint.origin == Origin::Stored
+}
+
+/// So many outputs have one cause, and would bury every other finding.
+pub fn flooding_outputs(outcome: &Outcome) -> Option<Note> {
+    let outputs = outcome.sightings.iter().map(|(it, _)| it).filter(|it| is_stored_output(it));
+    let count = outputs.map(|it| (it.file, it.line)).collect::<BTreeSet<_>>().len();
+    let message = format!(
+        "{count} outputs in templates write stored data, and their engine escapes nothing. Turn its escaping on; they count as of low confidence"
+    );
+    (count > OUTPUT_LIMIT).then(|| Note::new("no_escaping", message))
+}
+
 /// The CWEs of the sinks that were run and have no sighting, by file and line.
 pub fn harmless(outcome: &Outcome, models: &Models) -> BTreeMap<(Name, usize), Vec<u32>> {
     let sighted: BTreeSet<_> = outcome.sightings.iter().map(|(it, _)| (it.file, it.line, it.fault)).collect();
     let mut harmless = BTreeMap::<_, Vec<_>>::new();
-    for (file, line, flaw) in outcome.sinks_run.iter().filter(|(file, line, flaw)| !sighted.contains(&(*file, *line, Fault::Flaw(*flaw)))) {
+    for (file, line, flaw) in
+        outcome.sinks_run.iter().filter(|(file, line, flaw)| !sighted.contains(&(*file, *line, Fault::Flaw(*flaw))))
+    {
         harmless.entry((*file, *line as usize)).or_default().extend(models.flaws[*flaw].cwe);
     }
     harmless
-}
-
-/// The flaws that a package of the project's may stop before any handler runs.
-fn doubted(program: &Program, models: &Models) -> Classes {
-    let sanitisers = models.rows.iter().filter_map(|row| match &row.action {
-        Action::Sanitiser(sanitiser) if !sanitiser.imported.is_empty() => Some((row.family, sanitiser)),
-        _ => None,
-    });
-    let is_imported = |family: Family, packages: &super::model::Words| {
-        let mut units = program.files().filter(|(file, _)| program.family(*file) == family).map(|(_, file)| &file.unit);
-        units.any(|unit| {
-            unit.exprs().any(|(_, expr)| matches!(expr.kind, ExprKind::Module(path) if packages.has(&unit[path])))
-        })
-    };
-    sanitisers
-        .filter(|(family, it)| is_imported(*family, &it.imported))
-        .map(|(_, it)| models.classes(&it.flaws))
-        .collect()
 }

@@ -1,4 +1,4 @@
-//! The files beside the code that data flows through: mappers, templates and properties.
+//! The files beside the code that data flows through: mappers, templates, properties and build files.
 
 use std::cell::OnceCell;
 
@@ -30,7 +30,7 @@ impl Resources {
     pub fn read(snapshot: &dyn Snapshot, cancel: &Cancel) -> Result<Self> {
         let is_wanted = |path: &str| {
             let extension = extension(path);
-            (among(&extension, "xml properties") || among(&extension, templates::EXTENSIONS))
+            (among(&extension, "xml properties gradle kts") || among(&extension, templates::EXTENSIONS))
                 && !is_test_file(path)
                 && !is_vendored(path)
         };
@@ -44,7 +44,8 @@ impl Resources {
         let read = fitting.into_par_iter().filter_map(|file| {
             let bytes = snapshot.read(&file.path).ok()?;
             let text = decode(&bytes).0;
-            (extension(&file.path) != "xml" || text.contains("<mapper")).then(|| (file.path, text.into_owned()))
+            (extension(&file.path) != "xml" || text.contains("<mapper") || file_name(&file.path) == "pom.xml")
+                .then(|| (file.path, text.into_owned()))
         });
         let mut texts: Vec<_> = read.collect();
         texts.sort();
@@ -62,6 +63,13 @@ impl Resources {
     pub fn with_extension(&self, extensions: &str) -> Vec<(&str, &str)> {
         let texts = self.texts.iter().filter(|(path, _)| among(&extension(path), extensions));
         texts.map(|(path, text)| (path.as_str(), text.as_str())).collect()
+    }
+
+    /// The texts of Maven's and Gradle's files.
+    pub fn builds(&self) -> impl Iterator<Item = &str> {
+        let builds =
+            self.texts.iter().filter(|(path, _)| ["pom.xml", ".gradle", ".kts"].iter().any(|end| path.ends_with(end)));
+        builds.map(|(_, text)| text.as_str())
     }
 
     /// The value that the project's .properties files agree on.

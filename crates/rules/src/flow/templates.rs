@@ -35,6 +35,7 @@ const FORMS: &[Form] = &[
     Form { extensions: "ftlh", name: "?no_esc", pattern: r"\$\{([^}]*)\?no_esc\}", is_deliberate: true },
     Form { extensions: "jsp jspx jspf ftl", name: "${ }", pattern: r"\$\{([^}]*)\}", is_deliberate: false },
     Form { extensions: "html tmpl gtpl tpl gohtml", name: "{{ }} of text/template", pattern: r"\{\{-? *(\.[\w.]*) *-?\}\}", is_deliberate: false },
+    Form { extensions: "jsp jspx jspf", name: "<%= %>", pattern: r"(?s)<%=(.*?)%>", is_deliberate: false },
     Form { extensions: "vm", name: "a reference", pattern: r"\$!?\{?([a-zA-Z][\w.]*)", is_deliberate: false },
 ];
 const AUTOESCAPE_OFF: Form =
@@ -55,7 +56,7 @@ static ESCAPED: LazyLock<Regex> = LazyLock::new(|| {
 });
 static PATH: LazyLock<Regex> =
     LazyLock::new(|| compiled(r#"'[^']*'|"[^"]*"|\|\s*\w+|\?\w+|([A-Za-z_]\w*(?:\??\.\w+|\[[^\]]*\])*)(\()?"#));
-/// Loops, each with its `item` and its `list`.
+/// Loops, each with its `item` and its `list`. Where it is `same`, the item is only another name for the list.
 static LOOPS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     let patterns = [
         r"\b(?:for|each)\s*\(?\s*(?:const |let |var )?(?:\w+\s*,\s*)??(?<item>\w+)(?:\s*,\s*\w+)?\s+(?:in|of)\s+(?<list>[\w.]+)",
@@ -63,6 +64,8 @@ static LOOPS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         r#"th[:-]each\s*=\s*"\s*(?<item>\w+)[^:"]*:\s*\$\{(?<list>[\w.]+)"#,
         r#"items="\$\{(?<list>[\w.]+)\}"[^>]*var="(?<item>\w+)""#,
         r#"var="(?<item>\w+)"[^>]*items="\$\{(?<list>[\w.]+)\}""#,
+        r"\bfor\s*\([\w.<> ]+\s(?<item>\w+)\s*:\s*(?<list>[\w.]+)",
+        r"\s(?<item>\w+)\s*=\s*(?<same>)(?<list>requestScope\.\w+)",
         r"<#list\s+(?<list>[\w.]+)\s+as\s+(?<item>\w+)",
         r"#foreach\s*\(\s*\$(?<item>\w+)\s+in\s+\$(?<list>[\w.]+)",
         r"\{\{-?\s*range\s+\.(?<list>[\w.]+)(?<item>)",
@@ -144,6 +147,7 @@ impl Template {
     fn read(path: &str, written: &str, escapes_by_default: bool) -> Self {
         let text = COMMENT.replace_all(written, |comment: &Captures| "\n".repeat(comment[0].matches('\n').count()));
         let (extension, mut outputs) = (extension(path), Vec::new());
+        let text = if extension.starts_with("jsp") { as_expressions(&text).into() } else { text };
         let loops =
             std::cell::LazyCell::new(|| LOOPS.iter().flat_map(|it| it.captures_iter(&text)).collect::<Vec<_>>());
         for (form, pattern) in
@@ -164,9 +168,11 @@ impl Template {
                     let paths = PATH
                         .captures_iter(if expression.as_str() == "." { "this" } else { expression.as_str() })
                         .filter_map(|found| Some((found.get(1)?.as_str(), found.get(2).is_some())));
-                    let reads: Vec<_> =
-                        paths.flat_map(|(path, is_call)| through_loops(keys(path, is_call), &loops, at)).filter(|way| !is_form_field(way)).collect();
-                    let reads_request = reads.iter().any(|way| is_request(way, &extension));
+                    let reads: Vec<_> = paths
+                        .flat_map(|(path, is_call)| through_loops(keys(path, is_call), &loops, at))
+                        .filter(|way| !is_form_field(way))
+                        .collect();
+                    let reads_request = form.name != "<%= %>" && reads.iter().any(|way| is_request(way, &extension));
                     outputs.extend((!reads.is_empty()).then_some(Output {
                         line,
                         form: form.name,
@@ -185,10 +191,26 @@ impl Template {
     }
 }
 
+/// A JSP's Java as its expression language would have it: `request.getAttribute("a").getB()` is `requestScope.a.b`.
+fn as_expressions(page: &str) -> String {
+    static ATTRIBUTE: LazyLock<Regex> =
+        LazyLock::new(|| compiled(r#"(?:\([\w.<>, ]+\) *)?\brequest\.getAttribute\("(\w+)"\)"#));
+    static GETTER: LazyLock<Regex> = LazyLock::new(|| compiled(r"\.get(?:([A-Z])(\w*)\(\)|\(\w+\))"));
+    let property = |found: &Captures| match found.get(1) {
+        Some(initial) => format!(".{}{}", initial.as_str().to_lowercase(), &found[2]),
+        None => "[i]".into(),
+    };
+    GETTER.replace_all(&ATTRIBUTE.replace_all(page, "requestScope.$1"), property).into()
+}
+
 /// Whether the text ends inside a tag that the engine runs, as `<c:if test="`, or on a line of Velocity's own.
 fn is_in_directive(before: &str) -> bool {
     let line = before.rsplit('\n').next().unwrap_or_default().trim_start();
-    let open = before.rsplit_once('<').map(|(_, tag)| tag).filter(|tag| !tag.contains('>')).unwrap_or_default();
+    let open = before
+        .rsplit_once('<')
+        .map(|(_, tag)| tag)
+        .filter(|tag| !tag.contains('>') && !tag.starts_with('%'))
+        .unwrap_or_default();
     open.starts_with(['#', '@'])
         || open.split_whitespace().next().is_some_and(|name| name.contains(':'))
         || ["#if", "#set", "#foreach", "#elseif"].iter().any(|it| line.starts_with(it))
@@ -226,7 +248,9 @@ fn through_loops(way: Vec<Key>, loops: &[Captures], at: usize) -> Vec<Vec<Key>> 
         loops,
         if rest.len() < way.len() { found.get_match().start() } else { 0 },
     );
-    let items = lists.into_iter().map(|list| [&list[..], &[Key::Any], rest].concat());
+    let items = lists
+        .into_iter()
+        .map(|list| [&list[..], Some(Key::Any).filter(|_| found.name("same").is_none()).as_slice(), rest].concat());
     items.chain(Some(way.clone()).filter(|way| found["item"].is_empty() && !way.is_empty())).collect()
 }
 
@@ -238,7 +262,7 @@ fn is_form_field(way: &[Key]) -> bool {
 fn is_request(way: &[Key], extension: &str) -> bool {
     match way {
         [Key::Name(scope), Key::Name(part), ..] if *scope == "request" => {
-            among(part, "args form values GET POST query_params")
+            among(part, "args form values GET POST META COOKIES headers cookies query_params")
         }
         [Key::Name(scope), _, ..] => {
             among(scope, "param paramValues RequestParameters")

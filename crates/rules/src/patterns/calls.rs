@@ -1,6 +1,6 @@
 //! A file's calls under their full names, whatever the file imports them as. It needs the IR alone.
 
-use throughline_syntax::{DefId, DefKind, ExprId, ExprKind, Name, Unit};
+use throughline_syntax::{DefId, DefKind, ExprId, ExprKind, Family, Name, Unit};
 
 use super::purpose::Purpose;
 
@@ -64,9 +64,13 @@ impl FullName {
         let is_imported = |module: &str| {
             unit.wildcards.iter().any(|it| matches!(unit[*it].kind, ExprKind::Module(path) if &unit[path] == module))
         };
+        // Without its package, `New*` is any constructor.
+        let is_vague = |rest: &str| !rest.contains('.') && (rest.contains('*') || unit.language.family == Family::Go);
         let fits_after = |at: usize| {
             let (module, rest) = (&wanted[..at], &wanted[at + 1..]);
-            rest.as_bytes().first() == self.text.as_bytes().first() && fits(rest) && (is_telling || is_imported(module))
+            rest.as_bytes().first() == self.text.as_bytes().first()
+                && fits(rest)
+                && (is_telling && !is_vague(rest) || is_imported(module))
         };
         fits(wanted) || wanted.bytes().enumerate().any(|(at, byte)| b"./".contains(&byte) && fits_after(at))
     }
@@ -136,7 +140,7 @@ fn is_this(unit: &Unit, expr: ExprId) -> bool {
 
 /// What `name` means in the classes around `expr`, where no scope of the file binds it.
 fn member(unit: &Unit, expr: ExprId, name: Name) -> Option<DefId> {
-    let is_java = unit.language.family == throughline_syntax::Family::Java;
+    let is_java = unit.language.family == Family::Java;
     let is_bare = matches!(unit[expr].kind, ExprKind::Name { .. });
     let holds_it =
         |def: &DefId| if *def == DefId::MODULE { is_bare } else { unit[*def].kind.is_class() && (is_java || !is_bare) };

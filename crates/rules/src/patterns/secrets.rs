@@ -14,9 +14,11 @@ const SETTINGS: &str =
     "yml yaml properties env toml ini cfg conf json xml tf tfvars sh pem key npmrc pypirc netrc pgpass";
 /// Words of a path that mark what is there to be copied or read, and is not deployed.
 const SAMPLES: &str = "example examples sample samples template dist doc docs mock mocks demo openapi swagger postman ci \
-                       workflows test testing seed seeds seeder seeders";
+                       workflows test testing seed seeds seeder seeders fake devcontainer";
+/// Folders of texts for people, where `"password": "Passwort"` is a label.
+const TRANSLATIONS: &str = "locale locales i18n l10n lang langs language languages translations messages";
 /// Words that ask for the real value.
-const STAND_INS: &str = "your my change changeme changethis replace replaceme placeholder example sample dummy fake todo \
+const STAND_INS: &str = "your you my test change changeme changethis replace replaceme placeholder example sample dummy fake todo \
                          here redacted insert enter";
 
 /// Whether a file that is not source code may hold credentials.
@@ -30,6 +32,8 @@ pub(super) fn is_settings(path: &str) -> bool {
 
 pub(super) fn find(source: &Source) -> Vec<Match> {
     let (text, secrets) = (source.document.raw(), source.document.secrets());
+    let is_translation =
+        source.path.split("/java/").next().unwrap_or_default().split('/').any(|it| among(it, TRANSLATIONS));
     if secrets.is_empty() {
         return Vec::new();
     }
@@ -44,6 +48,9 @@ pub(super) fn find(source: &Source) -> Vec<Match> {
             return None;
         }
         let (what, confidence) = Value::at(secret, text, &lines).judge(source.unit.is_some())?;
+        if is_translation && confidence < Level::High {
+            return None;
+        }
         let comment = comments.get(comments.partition_point(|comment| comment.end <= secret.start));
         let is_unused = is_sample || comment.is_some_and(|comment| comment.start <= secret.start);
         // A real key is as exposed in a comment as in code.
@@ -103,6 +110,9 @@ impl<'t> Value<'t> {
         is_wording && asks
             || ["xxxx", "****", "example", "..."].iter().any(|filler| lower.contains(filler)) && self.text.len() < 80
             || lower.chars().all(|c| c == 'x')
+            || among(&lower, "utf-8 utf8 ascii hex base64 private public ''")
+            || lower.ends_with(['_', '-']) && self.text.len() < 12
+            || [".md", ".html", ".pem", ".key", ".json"].iter().any(|file| lower.ends_with(file))
             || self.text.starts_with("ENC(")
             || self.text.starts_with("{cipher}")
             || !self.text.is_ascii() && !self.text.contains(|c: char| c.is_ascii_digit())

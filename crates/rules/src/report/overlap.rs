@@ -7,7 +7,8 @@ use super::{Draft, Origin};
 /// Keeps the surest account of each flaw, in the order of file, line and rule.
 pub(super) fn thin(mut drafts: Vec<Draft>) -> Vec<Draft> {
     // Where no way is known, a pattern says more than a flow does.
-    let merit = |draft: &Draft| (Reverse(draft.finding.confidence), draft.finding.flow.is_empty(), Reverse(draft.origin));
+    let merit =
+        |draft: &Draft| (Reverse(draft.finding.confidence), draft.finding.flow.is_empty(), Reverse(draft.origin));
     drafts.sort_by(|a, b| (place(a), &a.finding.rule, merit(a)).cmp(&(place(b), &b.finding.rule, merit(b))));
     drafts.dedup_by(|next, kept| {
         let is_same = (place(next), &next.finding.rule) == (place(kept), &kept.finding.rule);

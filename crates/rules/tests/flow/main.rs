@@ -6,10 +6,12 @@ mod guards;
 mod java;
 mod javascript;
 mod mybatis;
+mod noise;
 mod own_rows;
 mod python;
 mod reports;
 mod templates;
+mod ways;
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;

@@ -15,9 +15,9 @@ sinks:
   - {flaw: ldap-injection, call: NewSearchRequest, argument: 0 6}
   - {flaw: xpath-injection, of: xmlquery htmlquery, call: Find FindOne Query QueryAll, argument: 1}
 
-  - {flaw: path-traversal, of: os ioutil, call: Open OpenFile Create ReadFile WriteFile ReadDir Remove RemoveAll Chmod, argument: 0}
+  - {flaw: path-traversal, of: os ioutil, call: Open OpenFile Create ReadFile WriteFile Remove RemoveAll Chmod, argument: 0}
   - {flaw: path-traversal, of: os, call: Rename, argument: 0 1}
-  - {flaw: path-traversal, of: os, call: Stat Lstat Mkdir MkdirAll, argument: 0, minor: true}
+  - {flaw: path-traversal, of: os, call: Stat Lstat ReadDir Mkdir MkdirAll, argument: 0, minor: true}
   - {flaw: path-traversal, of: http, call: ServeFile, argument: 2}
   - {flaw: path-traversal, of: gin.Context echo.Context fiber.Ctx, call: File FileAttachment Attachment SendFile, argument: 0}
   - {flaw: path-traversal, call: SaveUploadedFile SaveFile, argument: 1}

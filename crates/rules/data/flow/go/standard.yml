@@ -52,3 +52,4 @@ summaries:
   - {call: Unmarshal, does: fill, from: 0, into: 1}
   - {call: Decode Read, when: [{argument: 1, is: "^<absent>$"}], does: fill, from: receiver, into: 0}
   - {of: io copier, call: Copy, does: fill, from: 1, into: 0}
+  - {call: Do Send* Call Invoke Fetch* Query* Search* Upload* List* Lookup*, does: ask}

@@ -2,8 +2,9 @@
 language: java
 
 sanitisers:
-  - {call: htmlEscape escapeHtml escapeHtml3 escapeHtml4 escapeXml escapeXml10 escapeXml11 encodeForHTML encodeForHTMLAttribute encodeForXML encodeForJavaScript forHtml forHtmlContent forHtmlAttribute forJavaScript forXml, for: xss, from: 0}
+  - {call: htmlEscape* escapeHtml escapeHtml3 escapeHtml4 encodeForHTML encodeForHTMLAttribute encodeForXML encodeForJavaScript forHtml forHtmlContent forHtmlAttribute forJavaScript forXml, for: xss, from: 0}
   - {of: Jsoup HtmlUtil EscapeUtil PolicyFactory Sanitizers.* HtmlEscapers.*, call: clean escape filter cleanHtmlTag sanitize, for: xss, from: 0}
+  - {call: escapeXml escapeXml10 escapeXml11, for: xss quotes, from: 0}
   - {call: encodeForSQL escapeSql, for: quotes}
   - {call: encodeForLDAP encodeForDN filterEncode nameEncode escapeValue encodeValue, for: ldap-injection}
   - {call: encodeForXPath, for: xpath-injection}
@@ -45,5 +46,5 @@ summaries:
   - {of: XStream, call: addPermission, when: [{argument: 0, is: "NoTypePermission"}], hardens: unsafe-deserialisation}
   - {call: enableDefaultTyping activateDefaultTyping, arms: unsafe-deserialisation}
   - {of: SimpleEvaluationContext, call: for*, hardens: code-injection}
-  - {call: setContentType contentType, when: [{argument: 0, is: "(?i)json|plain|octet|image|pdf|excel|csv"}], hardens: xss}
+  - {call: setContentType contentType, unless: [{argument: 0, is: "(?i)html|xml|^<|^$"}], hardens: xss}
   - {call: setHeader addHeader, when: [{argument: 0, is: "(?i)^content.type$"}, {argument: 1, is: "(?i)json|plain|octet"}], hardens: xss}

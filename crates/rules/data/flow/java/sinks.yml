@@ -31,11 +31,13 @@ sinks:
   - {flaw: code-injection, of: Ognl MVEL ExpressRunner AviatorEvaluator JexlEngine ELProcessor, call: getValue setValue parseExpression eval execute compile compileExpression createExpression createScript, argument: 0}
   - {flaw: code-injection, of: InitialContext Context, call: lookup, argument: 0, fix: "Look up only names from a fixed list: a JNDI URL can load remote code."}
   - {flaw: template-injection, of: Velocity VelocityEngine, call: evaluate, argument: 3}
+  - {flaw: template-injection, of: RuntimeServices RuntimeInstance, call: parse, argument: 0}
   - {flaw: template-injection, call: Template, argument: 1}
   - {flaw: template-injection, of: StringTemplateLoader, call: putTemplate, argument: 1}
   - {flaw: template-injection, of: "*TemplateEngine PebbleEngine Jinjava Handlebars", call: process getLiteralTemplate render compileInline, argument: 0}
 
-  - {flaw: ldap-injection, of: "*DirContext *LdapContext LdapTemplate LDAPConnection", call: search authenticate searchForObject, argument: 0 1}
+  - {flaw: ldap-injection, of: "*DirContext *LdapContext LdapTemplate", call: search authenticate searchForObject, argument: 0 1}
+  - {flaw: ldap-injection, of: "LDAPConnection* LDAPInterface LdapConnection getConnection", call: search searchForEntry, argument: 0 1 2, reading: text}
   - {flaw: xpath-injection, of: XPath newXPath, call: evaluate compile, argument: 0}
   - {flaw: xpath-injection, call: selectNodes selectSingleNode, argument: 0}
 
@@ -43,12 +45,16 @@ sinks:
   - {flaw: path-traversal, of: Files, call: read* write* new* delete* create lines list walk createFile createDirectory createDirectories toString toByteArray, argument: 0}
   - {flaw: path-traversal, of: Files, call: copy move, argument: 1}
   - {flaw: path-traversal, of: Files, call: copy move, when: [{argument: 0, is: "Path|File\\b|resolve"}], argument: 0}
-  - {flaw: path-traversal, of: FileUtils FileUtil, call: read* write* delete* del forceDelete open* getInputStream getOutputStream cleanDirectory, argument: 0}
+  - {flaw: path-traversal, of: FileUtils FileUtil, call: read* open* getInputStream getOutputStream, argument: 0}
+  - {flaw: path-traversal, of: FileUtils FileUtil, call: delete* del forceDelete cleanDirectory, argument: 0, minor: true, confidence: high}
+  - {flaw: path-traversal, of: FileUtils, call: write*, argument: 0}
+  - {flaw: path-traversal, of: FileUtil, call: write*, argument: 1}
   - {flaw: path-traversal, of: FileUtils, call: copyFile copyInputStreamToFile moveFile, argument: 1}
   - {flaw: path-traversal, of: FileCopyUtils, call: copy, when: [{argument: 1, is: "File$"}], argument: 1}
   - {flaw: path-traversal, of: FileCopyUtils, call: copyToByteArray, when: [{argument: 0, is: "File$"}], argument: 0}
   - {flaw: path-traversal, of: MultipartFile Part FileItem, call: transferTo write, argument: 0}
-  - {flaw: path-traversal, of: File, call: delete createNewFile listFiles list renameTo, argument: receiver}
+  - {flaw: path-traversal, of: File, call: renameTo, argument: receiver 0}
+  - {flaw: path-traversal, of: File, call: delete createNewFile listFiles list, argument: receiver, minor: true, confidence: high}
   - {flaw: path-traversal, of: File, call: exists isFile isDirectory mkdir mkdirs canRead, argument: receiver, minor: true}
   - {flaw: path-traversal, call: getResourceAsStream getRequestDispatcher, argument: 0, confidence: medium}
 
@@ -67,7 +73,9 @@ sinks:
   - {flaw: ssrf, of: DriverManager, call: getConnection, argument: 0}
 
   - {flaw: unsafe-deserialisation, of: ObjectInputStream XMLDecoder HessianInput Hessian2Input, call: readObject readUnshared, argument: receiver}
-  - {flaw: unsafe-deserialisation, of: XStream Yaml SerializationUtils Kryo, call: fromXML load loadAll deserialize readClassAndObject, argument: 0}
+  - {flaw: unsafe-deserialisation, of: SerializationUtils Kryo, call: deserialize readClassAndObject, argument: 0}
+  - {flaw: unsafe-deserialisation, of: XStream, call: fromXML, argument: 0}
+  - {flaw: unsafe-deserialisation, of: Yaml, call: load loadAll, argument: 0, fixed_in: 'snakeyaml[^0-9]{0,40}[2-9]\.'}
   - {flaw: unsafe-deserialisation, of: ObjectMapper, call: readValue, argument: 0, only_if_armed: true}
   - flaw: unsafe-deserialisation
     of: JSON JSONObject
@@ -75,6 +83,7 @@ sinks:
     when: [{argument: 1, is: "^<absent>$|Feature"}]
     argument: 0
     confidence: medium
+    fixed_in: 'fastjson2|fastjson[^0-9]{0,60}(1\.2\.8[3-9]|2\.)'
     fix: Use fastjson 1.2.83 or later in safe mode, or read into a fixed class. Earlier versions build the class that @type names.
 
   - {flaw: xxe, of: DocumentBuilder newDocumentBuilder SAXParser newSAXParser XMLReader Digester, call: parse, argument: 0}

@@ -2,17 +2,17 @@
 language: java
 
 guards:
-  - {of: Objects StringUtils StrUtil ObjectUtils ObjectUtil, call: equals equalsIgnoreCase equalsAny equalsAnyIgnoreCase, test: equals, subject: 0, other: 1..}
+  - {of: Objects StringUtils Strings.* StrUtil ObjectUtils ObjectUtil, call: equals equalsIgnoreCase equalsAny equalsAnyIgnoreCase, test: equals, subject: 0, other: 1..}
   - {call: equals equalsIgnoreCase contentEquals, test: equals}
   - {call: isEmpty isBlank isNull isNullOrEmpty, when: [{argument: 0, is: "^<absent>$"}], test: empty}
   - {call: isEmpty isBlank isNull isNullOrEmpty, test: empty, subject: 0}
   - {call: isNotEmpty isNotBlank isNotNull nonNull hasText hasLength, test: empty, subject: 0, negated: true}
   - {call: length size, test: length}
-  - {of: StringUtils StrUtil ArrayUtils ArrayUtil CollUtil, call: contains containsAny containsIgnoreCase, test: contains, subject: 0, other: 1..}
+  - {of: StringUtils Strings.* StrUtil ArrayUtils ArrayUtil CollUtil, call: contains containsAny containsIgnoreCase, test: contains, subject: 0, other: 1..}
   - {call: contains containsKey, test: contains}
   - {of: StringUtils, call: indexOf, test: position, subject: 0, other: 1}
   - {call: indexOf lastIndexOf, test: position}
-  - {of: StringUtils StrUtil, call: startsWith startWith, test: starts_with, subject: 0, other: 1}
+  - {of: StringUtils Strings.* StrUtil, call: startsWith startWith, test: starts_with, subject: 0, other: 1}
   - {call: startsWith, test: starts_with}
   - {call: endsWith, test: ends_with}
   - {of: Pattern ReUtil, call: matches isMatch, test: matches_whole, subject: 1, other: 0}
@@ -46,6 +46,8 @@ summaries:
   - {of: StringUtils, call: remove, does: replace, from: 0, pattern: 1, with: 2}
   - {call: replace, does: replace}
   - {call: replaceAll, does: replace_matches}
+  - {call: split, when: [{argument: 1, is: "^(<absent>|-?\\d+)$"}], does: split}
+  - {call: substring, when: [{argument: 1, is: "^<absent>$"}], does: tail}
   - {call: charAt, does: char_at}
   - {of: URLDecoder StringEscapeUtils HtmlUtils UriUtils URLUtil, call: decode unescape* htmlUnescape, does: decode, from: 0}
   - {call: getCanonicalPath getCanonicalFile toRealPath normalize cleanPath, does: normalise}
@@ -81,3 +83,4 @@ summaries:
   - {of: System, call: arraycopy, does: fill, from: 0, into: 2}
   - {of: ByteArrayOutputStream CharArrayWriter, call: write, does: fill}
   - {call: set* add* put* with*, does: fill}
+  - {call: "*xecute* call send* request exchange fetch* post* query* search* upload* chat* generate* list* find* select* lookup", does: ask}

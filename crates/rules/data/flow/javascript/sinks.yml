@@ -2,14 +2,15 @@ language: javascript
 
 sinks:
   - flaw: sql-injection
-    of: "pg.* pg-promise.* mysql.* mysql2.* mssql.* oracledb.* sqlite3.* sqlite.* better-sqlite3.* sequelize.* Sequelize.* typeorm.* Repository DataSource EntityManager QueryRunner <sequelize>"
+    of: "pg.* pg-promise.* mysql.* mysql2.* mssql.* oracledb.* sqlite3.* sqlite.* better-sqlite3.* sequelize.* Sequelize.* typeorm.* Repository DataSource EntityManager QueryRunner mikro-orm.* getConnection <sequelize>"
     call: query execute exec run all get each prepare any one oneOrNone many manyOrNone none literal
     argument: 0 0.sql 0.text
     reading: text
+  - {flaw: sql-injection, of: "<db> <pool> <conn> <connection> <con>", call: query execute, argument: 0, reading: text}
   # Whatever the receiver, by what the text reads like.
   - flaw: sql-injection
     call: query execute exec run all get each prepare any one oneOrNone many none
-    when: [{argument: 0 0.sql 0.text, is: "(?is)^[…\\s(]*(select\\s|insert\\s+into\\s|update\\s.*\\sset\\s|delete\\s+from\\s|replace\\s+into\\s|with\\s.*select\\s|call\\s|(drop|create|alter)\\s+table\\s)"}]
+    when: [{argument: 0 0.sql 0.text, is: "(?is)^[…\\s(]*(select\\s|insert\\s+into\\s|update\\s|delete\\s+from\\s|replace\\s+into|with\\s.*select\\s|call\\s|(drop|create|alter)\\s+table\\s)"}]
     argument: 0 0.sql 0.text
   - {flaw: sql-injection, call: whereRaw orWhereRaw havingRaw orderByRaw groupByRaw joinRaw $queryRawUnsafe $executeRawUnsafe, argument: 0}
   - {flaw: sql-injection, of: "knex knex.* sql Prisma <knex> <db> <trx>", call: raw, argument: 0}
@@ -19,8 +20,8 @@ sinks:
   - {flaw: nosql-injection, call: $where, argument: 0}
   - flaw: nosql-operator-injection
     call: find findOne findOneAndUpdate findOneAndDelete findOneAndRemove findOneAndReplace update updateOne updateMany deleteOne deleteMany remove countDocuments exists
-    of: "mongoose.* mongodb.* marsdb.* nedb.* collection Model *Model>"
-    unless: [{argument: 0.where, is: "^<(object|list)>$"}]
+    of: "mongoose.* mongodb.* marsdb.* nedb.* collection Collection Model *Model> *ollection>"
+    unless: [{argument: 0.where 0.include, is: "^<(object|list)>$"}]
     argument: 0
     reading: members
 
@@ -48,6 +49,7 @@ sinks:
   - {flaw: xss, of: document, call: write writeln, argument: 0..}
   - {flaw: xss, call: insertAdjacentHTML, argument: 1}
   - {flaw: xss, of: $ $.* jQuery jQuery.*, call: html, argument: 0}
+  - {flaw: xss, of: $ $.* jQuery jQuery.*, call: append prepend before after, when: [{argument: 0, is: "^[^<]*<[a-z].*[^>]*…"}], argument: 0}
   - {flaw: open-redirect, of: Response Response.* res Context, call: redirect location, argument: last}
   - {flaw: open-redirect, of: Response, call: setHeader set, when: [{argument: 0, is: "(?i)^location$"}], argument: 1}
   - {flaw: open-redirect, of: Response, call: writeHead, argument: 1.Location 1.location}

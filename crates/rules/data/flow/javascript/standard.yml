@@ -5,7 +5,7 @@ guards:
   - {of: lodash _, call: includes, test: contains, subject: 0, other: 1}
   - {call: includes has hasOwnProperty, test: contains}
   - {of: Object, call: hasOwn, test: contains, subject: 0, other: 1}
-  - {call: indexOf, test: position}
+  - {call: indexOf lastIndexOf, test: position}
   - {member: length, test: length}
   - {call: startsWith, test: starts_with}
   - {call: endsWith, test: ends_with}
@@ -16,6 +16,7 @@ guards:
   - {of: ObjectId, call: isValid, test: accepts, subject: 0}
   - {call: isIP isIPv4 isFQDN, test: accepts, subject: 0, for: command-injection sql-injection xss path-traversal nosql-operator-injection}
   - {call: isString isEmail, test: accepts, subject: 0, for: nosql-operator-injection}
+  - {of: "zod.* joi.* Joi.* yup.* *chema>", call: parse* safeParse* validate*, test: accepts, subject: 0, for: nosql-operator-injection, throws: true}
   - {call: isIn, test: contains, subject: 1, other: 0}
   - {of: builtins assert, call: assert ok, test: holds, subject: 0, throws: true}
 
@@ -23,12 +24,15 @@ sanitisers:
   - {of: "mysql.* mysql2.* sqlstring sequelize.* Sequelize.* pg.* <connection> <conn> <db> <pool> <sequelize>", call: escape escapeId escapeLiteral escapeIdentifier format, for: sql-injection}
   - {call: escape escapeHtml escapeHTML escape-html sanitize-html sanitizeHtml xss filterXSS escapeExpression htmlEncode inHTMLData encodeForHTML, for: xss}
   - {of: dompurify.* DOMPurify isomorphic-dompurify.* he html-entities, call: sanitize encode, for: xss}
+  - {call: toString, when: [{argument: 0, is: "^(base64|hex)"}], for: xss quotes command-injection}
+  - {of: $ $.* jQuery jQuery.*, call: text, for: xss}
   - {call: encodeURIComponent, for: xss ssrf open-redirect path-traversal}
   - {of: path path.*, call: basename extname, for: path-traversal}
   - {call: sanitize-filename filenamify slugify, for: path-traversal}
   - {call: mongo-sanitize sanitizeFilter, for: nosql-operator-injection}
   - {of: shell-quote builtins, call: quote shell-escape, for: command-injection}
-  - {imported: "express-mongo-sanitize joi @hapi/joi celebrate zod yup class-validator express-validator express-validation ajv", for: nosql-operator-injection}
+  - {imported: express-mongo-sanitize class-validator express-openapi-validator, for: nosql-operator-injection}
+  - {routed_with: "*alid* *chema* *anitiz* celebrate check* body", for: nosql-operator-injection}
 
 summaries:
   - {call: parseInt parseFloat Number Boolean BigInt Date ObjectId ObjectID digest hash hashSync compare compareSync toFixed, does: nothing}
@@ -41,6 +45,8 @@ summaries:
   - {call: join, does: join, with: 0, from: receiver}
   - {of: String, call: concat, does: format, pattern: receiver, from: 0..}
   - {call: replace replaceAll, does: replace_matches}
+  - {call: split, does: split}
+  - {call: slice substring substr, does: tail}
   - {call: charAt, does: char_at}
   - {call: decodeURIComponent decodeURI unescape, does: decode, from: 0}
   - {call: trim trimStart trimEnd toLowerCase toUpperCase, does: same}
@@ -58,7 +64,8 @@ summaries:
   - {call: concat, does: items, with: 0..}
   - {call: push add, does: add}
   - {call: unshift splice, does: reorder, from: 0..}
-  - {of: List, call: sort reverse shift pop, does: reorder}
+  - {of: List, call: shift pop, does: take}
+  - {of: List, call: sort reverse, does: reorder}
   - {of: Map, call: set, does: put}
   - {of: lodash _, call: get pick omit, does: carry, from: 0}
   - {call: get, does: get}
@@ -66,3 +73,4 @@ summaries:
   - {call: map flatMap, does: transform}
   - {call: then, does: then}
   - {call: catch finally, does: then, from: receiver}
+  - {call: execute* send* request invoke fetch* post* query* search* upload* chat* generate* list* retrieve lookup, does: ask}

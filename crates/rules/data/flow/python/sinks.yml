@@ -1,7 +1,7 @@
 language: python
 
 sinks:
-  - {flaw: sql-injection, call: execute executemany executescript exec_driver_sql execute_sql execute_query fetchrow fetchval fetch_all fetch_one read_sql read_sql_query, argument: 0 sql query, reading: text}
+  - {flaw: sql-injection, call: execute executemany executescript exec_driver_sql execute_sql execute_query fetchrow fetchval fetch_all fetch_one read_sql read_sql_query, unless: [{argument: receiver, is: "graphene|graphql|strawberry|redis|selenium|googleapi"}], argument: 0 sql query, reading: text}
   - {flaw: sql-injection, call: fetch query, when: [{argument: 0, is: "(?is)^[…\\s(]*(select|insert|update|delete|with)\\s"}], argument: 0}
   - {flaw: sql-injection, of: "sqlalchemy sqlalchemy.* sqlmodel SQLAlchemy <db> <sa>", call: text literal_column, argument: 0}
   - {flaw: sql-injection, call: raw RawSQL, argument: 0}
@@ -28,7 +28,7 @@ sinks:
 
   - {flaw: path-traversal, of: builtins codecs io os gzip tarfile aiofiles, call: open, argument: 0 file}
   - {flaw: path-traversal, of: os shutil, call: remove unlink rmdir rmtree listdir scandir walk chmod, argument: 0}
-  - {flaw: path-traversal, of: os shutil, call: rename replace copy* move, argument: 0 1}
+  - {flaw: path-traversal, of: os shutil, call: rename replace copy copy2 copyfile copytree move, argument: 0 1}
   - {flaw: path-traversal, of: os os.path, call: exists isfile isdir stat getsize mkdir makedirs, argument: 0, minor: true}
   - {flaw: path-traversal, call: read_text read_bytes write_text write_bytes, argument: receiver}
   - {flaw: path-traversal, of: Path, call: open unlink iterdir rmdir, argument: receiver}
@@ -36,8 +36,8 @@ sinks:
   - {flaw: path-traversal, call: send_file FileResponse send_from_directory, argument: 0, reading: text}
   - {flaw: path-traversal, call: save, unless: [{argument: 0, is: "^<object>$"}], argument: 0, reading: text, of: "<file> <f> <upload> <uploaded_file> <image> *file>"}
 
-  - {flaw: xss, call: make_response HttpResponse HttpResponseBadRequest HttpResponseNotFound HTMLResponse, unless: [{argument: content_type mimetype, is: "json|plain|octet|csv|xml|image|pdf"}], argument: 0 0.0 content, reading: text}
-  - {flaw: xss, of: flask werkzeug.*, call: Response, unless: [{argument: content_type mimetype, is: "json|plain|octet|csv|xml|image|pdf|event"}], argument: 0, reading: text}
+  - {flaw: xss, call: make_response HttpResponse HttpResponseBadRequest HttpResponseNotFound HTMLResponse, when: [{argument: content_type mimetype, is: "html|<absent>"}], argument: 0 0.0 content, reading: text, is_response: true}
+  - {flaw: xss, of: flask werkzeug.*, call: Response, when: [{argument: content_type mimetype, is: "html|<absent>"}], argument: 0, reading: text, is_response: true}
   - {flaw: xss, call: Markup mark_safe SafeString, argument: 0}
   - {flaw: xss, of: RequestHandler, call: write finish, argument: 0, reading: text}
   - {flaw: open-redirect, call: redirect HttpResponseRedirect HttpResponsePermanentRedirect RedirectResponse HTTPFound HTTPSeeOther, argument: 0 url location, reading: text}

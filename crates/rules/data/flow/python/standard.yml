@@ -38,7 +38,7 @@ sources:
   - {of: builtins, call: input, is: unknown}
 
 summaries:
-  - {call: bool hash ord round isinstance hasattr print strftime timestamp uuid4, does: nothing}
+  - {call: bool hash ord round isinstance hasattr print strftime timestamp uuid4 count exists get_absolute_url, does: nothing}
   - {of: "logging logging.* <logger> <log>", call: "*", does: nothing}
   - {of: builtins re io, call: str compile StringIO, unless: [{argument: 2, is: "^(exec|eval)$"}], does: text}
   - {call: getvalue, does: text, from: receiver}
@@ -46,6 +46,9 @@ summaries:
   - {call: format, does: format, pattern: receiver, from: 0..}
   - {of: os.path posixpath, call: join, does: same}
   - {call: join, does: join}
+  - {call: split rsplit, when: [{argument: 1, is: "^<absent>$"}], does: split}
+  - {call: rsplit, when: [{argument: 1, is: "^1$"}], does: split_last}
+  - {call: splitext, does: split_last, from: 0}
   - {call: replace, does: replace}
   - {of: re, call: sub, does: replace_matches, from: 2}
   - {of: String, call: sub, does: replace_matches, pattern: receiver, with: 0, from: 1}
@@ -55,7 +58,7 @@ summaries:
   - {call: urlparse urlsplit url_parse, does: same, gives: URL}
   - {of: URL, member: netloc hostname host, does: host}
   - {call: Path PurePath joinpath, does: same, gives: Path}
-  - {call: strip lstrip rstrip lower upper casefold encode decode dedent geturl urljoin, unless: [{argument: receiver, is: "jwt"}], does: same}
+  - {call: strip lstrip rstrip lower upper casefold translate encode decode dedent geturl urljoin, unless: [{argument: receiver, is: "jwt"}], does: same}
 
   - {of: builtins collections, call: dict OrderedDict defaultdict, does: map}
   - {of: builtins, call: list set tuple frozenset sorted reversed, when: [{argument: 0, is: "^<absent>$"}], does: list}
@@ -73,3 +76,4 @@ summaries:
   - {call: pop, does: take, with: 1}
   - {call: setdefault, does: reorder, from: 1}
   - {call: copy, when: [{argument: 0, is: "^<absent>$"}], does: then}
+  - {call: execute* send* request invoke fetch* post* query* upload* chat* generate* list_* retrieve lookup, does: ask}

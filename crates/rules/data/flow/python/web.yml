@@ -24,6 +24,7 @@ sources:
   - {call: get_argument get_arguments get_query_argument get_body_argument, harmless_for: nosql-operator-injection}
   - {of: RequestParser, call: parse_args}
   - {call: fetchone fetchall fetchmany fetchrow fetchval find_one get_object_or_404 get_or_404 first_or_404 scalars scalar, is: stored}
+  - {call: save, when: [{argument: 0, is: "^<absent>$"}], is: stored}
   - {of: "Manager QuerySet Query objects query <objects> <query>", call: get filter filter_by exclude all first last create get_or_create, is: stored}
 
 summaries:

@@ -1,6 +1,6 @@
 //! Names for pieces of outside data, so that a check of one counts for every copy of it and for all that is made of it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use foldhash::HashMap;
 use throughline_program::{Site, Sym};
@@ -39,6 +39,8 @@ struct Node {
 pub struct Inputs {
     nodes: RefCell<Vec<Node>>,
     known: RefCell<HashMap<(Input, Turn), Input>>,
+    /// The expressions run and the values joined for the current entry. It is here because every join has this.
+    pub work: Cell<u32>,
 }
 
 impl Input {

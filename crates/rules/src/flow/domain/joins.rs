@@ -14,6 +14,7 @@ impl Value {
         if self.is_same(other) {
             return self.clone();
         }
+        inputs.work.update(|done| done.saturating_add(1));
         let (one, other) = match (&self.what, &other.what) {
             (What::List(length), What::List(other_length)) if length != other_length => {
                 (self.clone().unordered(inputs), other.clone().unordered(inputs))
@@ -29,7 +30,8 @@ impl Value {
                 None if value.taints.is_empty() && value.parts.is_empty() => What::Null.into(),
                 None => value.read(*key, checks, inputs),
             };
-            data.parts.push((*key, of(&one, checks).or_under(checks, &of(&other, other_checks), other_checks, inputs)));
+            let part = of(&one, checks).or_under(checks, &of(&other, other_checks), other_checks, inputs);
+            data.parts.push((*key, part.lightened()));
         }
         data.hardened = match (&one.what, &other.what) {
             (What::Null, _) => other.hardened,

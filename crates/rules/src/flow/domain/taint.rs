@@ -6,7 +6,9 @@ bitflags::bitflags! {
     /// A bit for each class of flaw, in the order of their definitions, and a few for what was done to the data.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct Classes: u64 {
-        const FLAWS = (1 << 60) - 1;
+        const FLAWS = (1 << 56) - 1;
+        /// It stands between quotes, so it is meant as a value and not as a piece of syntax.
+        const QUOTED = 1 << 59;
         /// It cannot close a quoted literal, so it is harmless inside one.
         const QUOTELESS = 1 << 60;
         /// A path without `..`, whose start tells where it leads.
@@ -19,7 +21,7 @@ bitflags::bitflags! {
 }
 
 impl Classes {
-    pub const LIMIT: usize = 60;
+    pub const LIMIT: usize = 56;
 
     pub fn nth(index: usize) -> Self {
         Self::from_bits_retain(1 << index)
@@ -33,6 +35,8 @@ pub enum Origin {
     Unknown,
     /// Read from a database, where an earlier request may have put it.
     Stored,
+    /// From a request, by way of a field or a module's variable that any code may write.
+    Shared,
     Request,
 }
 

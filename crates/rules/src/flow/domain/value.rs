@@ -209,7 +209,7 @@ impl Value {
     }
 
     pub fn with_part(mut self, key: Key, part: Self, inputs: &Inputs) -> Self {
-        let part = if part.weight() > WEIGHT_LIMIT { part.flattened() } else { part };
+        let part = part.lightened();
         let (is_full, data) = (self.parts.len() >= PART_LIMIT, self.edit());
         match data.parts.iter().position(|(known, _)| *known == key) {
             Some(at) if key != Key::Any => data.parts[at].1 = part,
@@ -252,6 +252,11 @@ impl Value {
             (What::Null | What::Bool(_) | What::Int(_), _) => self.being(What::Any),
             _ => self,
         }
+    }
+
+    /// As a part of another value.
+    pub fn lightened(self) -> Self {
+        if self.weight() > WEIGHT_LIMIT { self.flattened() } else { self }
     }
 
     pub fn weight(&self) -> usize {

@@ -172,7 +172,8 @@ fn row(family: Family, section: &str, fields: Map<String, Value>, is_users: bool
         "guards" => Action::Guard(parse(own)?),
         _ => Action::Summary(parse(own)?),
     };
-    let is_for_project = matches!(&action, Action::Sanitiser(it) if !it.imported.is_empty());
+    let is_for_project =
+        matches!(&action, Action::Sanitiser(it) if !it.imported.is_empty() || !it.routed_with.is_empty());
     ensure!(is_for_project || !target.call.is_empty() || !target.member.is_empty(), "it needs a `call` or a `member`");
     match &action {
         Action::Sink(sink) => {

@@ -119,9 +119,13 @@ pub struct Sink {
     pub argument: Operands,
     pub reading: Reading,
     pub only_if_armed: bool,
-    /// Left out where the same function has a worse sink of the flaw.
+    /// Left out where the same function has a worse or an earlier sink of the flaw.
     pub minor: bool,
     pub confidence: Option<Level>,
+    /// What a pom.xml or a build.gradle holds where the library is safe by default.
+    pub fixed_in: Option<Pattern>,
+    /// It makes a response, which is harmless once it is given a type other than HTML.
+    pub is_response: bool,
     pub fix: Option<String>,
 }
 
@@ -148,6 +152,8 @@ pub struct Sanitiser {
     pub from: Operands,
     /// A package whose use anywhere in the project makes the flaw's findings doubtful.
     pub imported: Words,
+    /// Names that do the same for one endpoint, where its route is declared with them.
+    pub routed_with: Words,
 }
 
 #[derive(Deserialize)]
@@ -208,6 +214,7 @@ pub enum Effect {
     #[default]
     Carry,
     Nothing,
+    Ask,
     Error,
     Same,
     Decode,
@@ -220,6 +227,9 @@ pub enum Effect {
     Replace,
     ReplaceMatches,
     CharAt,
+    Split,
+    SplitLast,
+    Tail,
     List,
     Map,
     Add,

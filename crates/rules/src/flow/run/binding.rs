@@ -58,5 +58,4 @@ impl Run<'_> {
         }
         (values, places)
     }
-
 }

@@ -171,5 +171,4 @@ impl Run<'_> {
     pub(super) fn stored(&mut self, call: &Invocation) -> Value {
         Value::default().tainted([self.fresh(Origin::Stored, Turn::At(self.site(call.at)), self.unit()[call.at].line)])
     }
-
 }

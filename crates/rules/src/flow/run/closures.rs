@@ -68,8 +68,12 @@ impl Run<'_> {
         let all = self.captures.entry(holder.file).or_insert_with(|| Rc::new(captures(unit))).clone();
         for def in all.get(&holder.def).into_iter().flatten() {
             // What a module's helpers hold is found again from their declarations, and would only swell every shape.
-let is_needed = |held: &&Value| unit[*def].kind == DefKind::Parameter || held.weight() <= LIGHT || held.has_taint(&|it| it.origin != Origin::Unknown);
-if let Some(held) = self.state.get(Variable::Declared(holder.file.sym(*def))).filter(is_needed) {
+            let is_needed = |held: &&Value| {
+                unit[*def].kind == DefKind::Parameter
+                    || held.weight() <= LIGHT
+                    || held.has_taint(&|it| it.origin != Origin::Unknown)
+            };
+            if let Some(held) = self.state.get(Variable::Declared(holder.file.sym(*def))).filter(is_needed) {
                 value = value.with_part(Key::Captured(*def), held.clone(), &self.inputs);
             }
         }

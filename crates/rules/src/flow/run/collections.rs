@@ -206,10 +206,7 @@ impl Run<'_> {
             || !whole.parts.is_empty()
             || whole.has_taint(&|it| it.origin >= Origin::Stored);
         if !is_collection && (whole.label().is_some() || self.is_dynamic()) {
-            // A cache or a client: what it gives is not known, and is not the key.
-            let result = self.library_result(call).tainted([self.unknown(call.at).clearing(Classes::COMPUTED)]);
-            self.call_back(call, &result.clone().being(What::Any));
-            return result;
+            return self.answered(call);
         }
         let item = if call.args.is_empty() && whole.parts.is_empty() {
             whole.clone().being(What::Any)

@@ -16,7 +16,8 @@ const TARGET_LIMIT: usize = 12;
 
 /// The classes that others derive from. Only their methods need a search for overrides, which reads every namesake.
 pub fn subclassed(resolver: &Resolver) -> HashSet<Sym> {
-    let definitions = resolver.program.files().flat_map(|(file, it)| it.unit.definitions().map(move |(def, it)| (file.sym(def), it)));
+    let definitions =
+        resolver.program.files().flat_map(|(file, it)| it.unit.definitions().map(move |(def, it)| (file.sym(def), it)));
     let derived = definitions.filter(|(_, it)| it.kind.is_class() && !it.shape().supertypes.is_empty());
     derived.flat_map(|(class, _)| resolver.lineage(class).into_iter().skip(1)).collect()
 }
@@ -42,16 +43,36 @@ impl Run<'_> {
         if declared.is_empty() && self.is_dynamic() {
             targets = self.namesakes(call);
         }
+        if self.family() == Family::Go && declared.iter().any(|it| program[*it].kind == DefKind::Field) {
+            targets = self.held_in_fields(call);
+        }
         targets.retain(has_body);
         targets.truncate(TARGET_LIMIT);
         targets
     }
 
+    /// The functions that any literal of a struct puts into a field of this name.
+    fn held_in_fields(&self, call: &Invocation) -> Vec<Sym> {
+        let held = self.program.mentions(call.name).filter_map(|site| {
+            let ExprKind::Keyword { value, .. } = self.program[site].kind else { return None };
+            match self.program[site.file.site(value)].kind {
+                ExprKind::Function(def) => Some(site.file.sym(def)),
+                _ => self.resolver.definition(site.file.site(value)),
+            }
+        });
+        let fits = |it: &Sym| {
+            self.program[*it].shape().parameters.len() == call.args.len() && !is_test_file(&self.program[it.file].path)
+        };
+        held.filter(fits).collect()
+    }
+
     fn overriders_of(&mut self, method: Sym) -> Rc<[Sym]> {
         let (resolver, program) = (&self.resolver, self.program);
         let class = program.parent(method);
-let is_leaf = program.family(method.file) != Family::Go && program[class].kind == DefKind::Class && !self.subclassed.contains(&class);
-let find = || match is_leaf || program[method].is(Flags::STATIC | Flags::PRIVATE) {
+        let is_leaf = program.family(method.file) != Family::Go
+            && program[class].kind == DefKind::Class
+            && !self.subclassed.contains(&class);
+        let find = || match is_leaf || program[method].is(Flags::STATIC | Flags::PRIVATE) {
             true => Rc::default(),
             false => {
                 resolver.overriders(method).into_iter().filter(|it| !is_test_file(&program[it.file].path)).collect()
@@ -76,5 +97,4 @@ let find = || match is_leaf || program[method].is(Flags::STATIC | Flags::PRIVATE
         });
         Some(methods.take(3).collect::<Vec<_>>()).filter(|methods| methods.len() < 3).unwrap_or_default()
     }
-
 }

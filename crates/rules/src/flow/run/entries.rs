@@ -15,6 +15,9 @@ use super::{Run, Setting, Sighting};
 use crate::flow::domain::{Key, Taint, Trails, Turn, Value, What};
 use crate::flow::model::{Parameter, Provenance, Words};
 
+const HANDLER_ALLOWANCE: u32 = 1_000_000;
+const OTHER_ALLOWANCE: u32 = 100_000;
+
 pub struct Outcome<'a> {
     /// Each with the handler that it was seen from, if any.
     pub sightings: Vec<(Sighting<'a>, Option<Sym>)>,
@@ -38,7 +41,9 @@ impl<'a> Run<'a> {
             }
         }
         let files = program.files().filter(|(file, it)| {
-            program.family(*file) != Family::Outline && !setting.copies.has(*file) && (setting.is_snippet || !is_test_file(&it.path))
+            program.family(*file) != Family::Outline
+                && !setting.copies.has(*file)
+                && (setting.is_snippet || !is_test_file(&it.path))
         });
         let is_code = |sym: &Sym| program[*sym].shape().body.is_some() && !program[*sym].kind.is_class();
         let mut others: Vec<_> = files
@@ -47,8 +52,11 @@ impl<'a> Run<'a> {
             .collect();
         // What nothing mentions goes first, so that the rest is mostly seen with its callers' arguments.
         let mut mentioned = HashMap::default();
-let mut is_mentioned = |name| *mentioned.entry(name).or_insert_with(|| program.mentions(name).next().is_some());
-others.sort_by_cached_key(|sym| program[*sym].kind == DefKind::Closure || program[*sym].kind != DefKind::Module && is_mentioned(program[*sym].name));
+        let mut is_mentioned = |name| *mentioned.entry(name).or_insert_with(|| program.mentions(name).next().is_some());
+        others.sort_by_cached_key(|sym| {
+            program[*sym].kind == DefKind::Closure
+                || program[*sym].kind != DefKind::Module && is_mentioned(program[*sym].name)
+        });
 
         progress.start("following data", handlers.len() + others.len());
         let (mut sightings, mut unfinished, mut failed) = (Vec::new(), Vec::new(), Vec::new());
@@ -98,7 +106,8 @@ others.sort_by_cached_key(|sym| program[*sym].kind == DefKind::Closure || progra
     }
 
     fn enter(&mut self, function: Sym, served: &[&Endpoint]) -> Vec<Sighting<'a>> {
-        self.steps = 0;
+        self.inputs.work.set(0);
+        self.allowance = if served.is_empty() { OTHER_ALLOWANCE } else { HANDLER_ALLOWANCE };
         self.stack.clear();
         let ((), frame) = self.apart(function, |run| {
             let receiver = run.resolver.class_of_member(function).map_or(What::Any, What::Instance);

@@ -8,7 +8,7 @@ use crate::flow::domain::{Key, Place, Turn, Value, Variable, What};
 
 impl Run<'_> {
     pub(super) fn eval(&mut self, expr: ExprId) -> Value {
-        self.steps += 1;
+        self.spend(1);
         stacker::maybe_grow(256 << 10, 4 << 20, || self.evaluate(expr))
     }
 

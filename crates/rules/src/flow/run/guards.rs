@@ -2,6 +2,7 @@
 
 use super::Run;
 use super::invocation::Invocation;
+use super::pieces::last_key;
 use super::strings::fixes_host;
 use crate::flow::domain::{Checks, Classes, HOLE, Implied, Input, Key, Origin, Turn, Value, What};
 use crate::flow::model::{Guard, Pick, Test};
@@ -77,6 +78,9 @@ impl Run<'_> {
         Some(match row.test {
             _ if row.fails => {
                 Value::list(vec![Value::default(), Value::default().implying(implied.negated())], &self.inputs)
+            }
+            Test::Position if call.name.starts_with("last") => {
+                Value::from(What::Position).with_part(last_key(), other, &self.inputs).implying(implied)
             }
             Test::Position => Value::from(What::Position).implying(implied),
             Test::Length => Value::default().implying(implied),

@@ -150,6 +150,10 @@ impl<'a> Run<'a> {
                 self.call_back(call, &Value::default());
                 self.library_result(call)
             }
+            Effect::Ask if call.receiver.has_taint(&Taint::is_proven) || call.receiver.skeleton().is_some() => {
+                self.carried(call, None, reached)
+            }
+            Effect::Ask => self.answered(call),
             Effect::Error => Value::default().implying(Implied::given(Some(true))),
             Effect::Property => {
                 let key = self.value(call, &row.from, Pick::Position(0));
@@ -178,9 +182,19 @@ impl<'a> Run<'a> {
             | Effect::Format
             | Effect::Replace
             | Effect::ReplaceMatches
-            | Effect::CharAt => self.text_effect(row, call),
+            | Effect::CharAt
+            | Effect::Split
+            | Effect::SplitLast
+            | Effect::Tail => self.text_effect(row, call),
             _ => self.collection_effect(row, call),
         }
+    }
+
+    /// What a client, a cache or a service gives is not known, and is not what it was asked.
+    pub(super) fn answered(&mut self, call: &Invocation) -> Value {
+        let result = self.library_result(call).tainted([self.unknown(call.at).clearing(Classes::COMPUTED)]);
+        self.call_back(call, &result.clone().being(What::Any));
+        result
     }
 
     /// An object of the library's, set up as those that it was made from.
@@ -207,7 +221,8 @@ impl<'a> Run<'a> {
             None => call.data().cloned().collect(),
         };
         // What a query, a command, a file or a URL leads to is not the text that named it.
-        let leads_elsewhere = !reached.is_empty() && reached.intersects(self.models.classes_where(|flaw| !flaw.passes_on));
+        let leads_elsewhere =
+            !reached.is_empty() && reached.intersects(self.models.classes_where(|flaw| !flaw.passes_on));
         let taints = given.iter().filter(|_| !leads_elsewhere).flat_map(Value::all_taints);
         let taints = self.derived(taints, self.turn_of(call));
         let taints = taints.into_iter().map(|it| it.clearing(reached | self.natures.object | Classes::COMPUTED));

@@ -6,8 +6,8 @@ use throughline_syntax::{DefKind, Name};
 
 use super::Run;
 use super::invocation::Invocation;
-use super::sinks::Spot;
-use crate::flow::domain::{self, Input, Key, Origin, Taint, Value, What};
+use super::sinks::{Manner, Spot};
+use crate::flow::domain::{self, Classes, Input, Key, Origin, Taint, Value, What};
 
 /// A value that a splice reads, with what its declared type may be.
 #[derive(Clone, Default)]
@@ -96,9 +96,10 @@ impl Run<'_> {
 
     fn sight_splice(&mut self, splice: &Splice, value: &Value) {
         let name: String = splice.written.chars().take_while(|it| it.is_alphanumeric() || "_.".contains(*it)).collect();
-        let spot = Spot { file: &splice.file, line: splice.line as u32, sink: &format!("${{{name}}}") };
+        let spot =
+            Spot { file: &splice.file, line: splice.line as u32, sink: &format!("${{{name}}}"), manner: Manner::Plain };
         if let Some(flaw) = self.models.flaw("sql-injection") {
-            self.sight(flaw, value.taints.clone(), &spot, self.models.sink_named("${}"));
+            self.sight(flaw, value.clearing(Classes::QUOTED).taints.clone(), &spot, self.models.sink_named("${}"));
         }
     }
 

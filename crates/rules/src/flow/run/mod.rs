@@ -17,6 +17,7 @@ mod library;
 mod mappers;
 mod names;
 mod operators;
+mod pieces;
 mod responses;
 mod sinks;
 mod statements;
@@ -36,16 +37,13 @@ use throughline_routes::Framework;
 use throughline_syntax::{DefId, ExprId, Family, Name, Unit};
 
 pub use entries::Outcome;
-pub use sinks::{Fault, Sighting};
+pub use sinks::{Fault, Manner, Sighting};
 
 use super::domain::{Classes, Input, Inputs, Key, Origin, Place, State, Taint, Trail, Trails, Turn, Value};
 use super::model::{FlawNature, Models, Row};
 use super::resources::Resources;
 use super::templates::Templates;
 use crate::copies::Copies;
-
-/// The expressions that one entry may take. Past them, its further calls only pass their arguments on.
-const STEP_LIMIT: u32 = 400_000;
 
 pub struct Run<'a> {
     program: &'a Program,
@@ -67,7 +65,8 @@ pub struct Run<'a> {
     state: State,
     /// The functions being run, outermost first.
     stack: Vec<Sym>,
-    steps: u32,
+    /// The work that the current entry may take. Past it, its further calls only pass their arguments on.
+    allowance: u32,
 
     summaries: summaries::Summaries<'a>,
     /// The sinks that only data of unknown origin reaches. They need no way back to an entry.
@@ -166,12 +165,12 @@ impl<'a> Run<'a> {
             frame: Frame::new(FileId::FIRST.module()),
             state: State::default(),
             stack: Vec::new(),
-            steps: 0,
+            allowance: 0,
             summaries: Default::default(),
             doubtful: Default::default(),
             calls: BTreeSet::new(),
             sinks_run: BTreeSet::new(),
-statements_run: BTreeSet::new(),
+            statements_run: BTreeSet::new(),
             standing: HashMap::default(),
             captures: HashMap::default(),
             overriders: HashMap::default(),
@@ -200,8 +199,12 @@ statements_run: BTreeSet::new(),
         self.file().site(expr)
     }
 
+    fn spend(&self, work: usize) {
+        self.inputs.work.update(|done| done.saturating_add(work as u32));
+    }
+
     fn is_exhausted(&self) -> bool {
-        self.steps > STEP_LIMIT || self.cancel.is_cancelled()
+        self.inputs.work.get() > self.allowance || self.cancel.is_cancelled()
     }
 
     /// Does `work` in a new frame, and gives that frame back.

@@ -181,6 +181,23 @@ impl Run<'_> {
         value
     }
 
+    /// What its own file assigns to a variable after its declaration.
+    fn values_given(&self, variable: Sym) -> Vec<ExprId> {
+        let (unit, definition) = (self.unit(), &self.program[variable]);
+        if self.family() != Family::Java || definition.kind != DefKind::Field {
+            return unit.assignments_to(variable.def).iter().map(|it| it.value).collect();
+        }
+        let is_it = |target: ExprId| {
+            unit[target].name() == Some(definition.name)
+                && self.resolver.definition(self.site(target)) == Some(variable)
+        };
+        let given = unit.exprs().filter_map(|(_, expr)| match expr.kind {
+            ExprKind::Assign { target, value } if is_it(target) => Some(value),
+            _ => None,
+        });
+        given.collect()
+    }
+
     fn assigned(&mut self, variable: Sym) -> Value {
         let (unit, definition) = (self.unit(), &self.program[variable]);
         match definition.kind {
@@ -195,8 +212,8 @@ impl Run<'_> {
             }
             _ => {}
         }
-        let assignments = unit.assignments_to(variable.def);
-        let sources = definition.value.into_iter().chain(assignments.iter().map(|it| it.value).take(ASSIGNMENT_LIMIT));
+        let assignments = self.values_given(variable);
+        let sources = definition.value.into_iter().chain(assignments.iter().copied().take(ASSIGNMENT_LIMIT));
         let values: Vec<_> = sources.map(|source| self.eval(source)).collect();
         self.state = Default::default();
         let Some(mut value) = self.either(values).filter(|value| value.what != What::Null) else {
@@ -212,6 +229,6 @@ impl Run<'_> {
             value.edit().parts.iter_mut().for_each(|(_, part)| *part = part.clone().uncertain());
         }
         // Neither the order of its writes nor the checks before them are known here.
-        value.mapped(&mut |taint| Taint { origin: taint.origin.min(Origin::Stored), ..taint })
+        value.mapped(&mut |taint| Taint { origin: taint.origin.min(Origin::Shared), ..taint })
     }
 }

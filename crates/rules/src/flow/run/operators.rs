@@ -65,6 +65,7 @@ impl Run<'_> {
             "<" | "<=" | ">" | ">=" => self.outcome(bounded(&one, &operator, &other).unwrap_or(Implied::given(None))),
             "in" => self.outcome(self.containment(&other, &one)),
             "not in" => self.outcome(self.containment(&other, &one).negated()),
+            "+" if one.what == What::Position && other.what == What::Int(1) => one.implying(Implied::given(None)),
             "+" if is_list(&one) && is_list(&other) => self.extended(one, &other),
             "+" if has_data || one.skeleton().is_some() || other.skeleton().is_some() => {
                 let is_literal = matches!(self.unit()[right].kind, ExprKind::Str(_));
@@ -182,6 +183,10 @@ impl Run<'_> {
                 Implied { if_true: Some(if_false.unwrap_or_default()), if_false: Some(if_true.unwrap_or_default()) }
             }
             (_, What::Null | What::Bool(false)) if tested.implied.is_some() => tested.stated().negated(),
+            (_, What::Text(text)) if text.is_empty() && tested.implied.is_some() => Implied {
+                if_true: Some(self.checked(tested, Classes::FLAWS)),
+                if_false: Some(tested.stated().if_true.unwrap_or_default()),
+            },
             (_, What::Bool(true)) if tested.implied.is_some() => tested.stated(),
             (_, What::Int(_)) if let Some(implied) = bounded(tested, "==", fixed) => implied,
             _ if fixed.has_taint(&|it| it.origin == Origin::Request) => Implied::given(None),

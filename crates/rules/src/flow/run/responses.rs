@@ -1,17 +1,30 @@
 //! What a handler gives back: a page as text, the name of a view, or a template with its data.
 
+use throughline_core::text::among;
 use throughline_routes::Framework;
-use throughline_syntax::{ExprId, ExprKind, Family};
+use throughline_syntax::{DefId, ExprId, ExprKind, Family, Unit};
 
 use super::Run;
 use super::invocation::Invocation;
-use super::sinks::Spot;
+use super::sinks::{Manner, Spot};
 use crate::flow::domain::{Classes, Input, Key, Origin, Taint, Turn, Value, Variable, What};
 use crate::flow::model::{Effect, Pick, Reading, Summary};
 use crate::flow::templates::{Output, Template};
 
 fn view_key() -> Key {
     Key::Name("<view>".into())
+}
+
+/// The texts that a variable is ever given, or that a conditional picks from.
+fn literals_of(unit: &Unit, expr: ExprId) -> Vec<&str> {
+    let choices = match unit[expr].kind {
+        ExprKind::Name { binding: Some(def), .. } => {
+            unit[def].value.into_iter().chain(unit.assignments_to(def).iter().map(|it| it.value)).collect()
+        }
+        ExprKind::Conditional { then, otherwise, .. } => vec![then, otherwise],
+        _ => Vec::new(),
+    };
+    choices.into_iter().filter_map(|choice| unit.string(choice)).collect()
 }
 
 impl Run<'_> {
@@ -25,6 +38,10 @@ impl Run<'_> {
                 Some(self.read(&value, Key::Position(0)))
             }
             Some(Framework::Flask) => Some(value.clone()),
+            Some(Framework::Nest) if self.unit().annotation(self.frame.function.def, "Redirect").is_some() => {
+                self.reach("open-redirect", &self.read(&value, Key::Name("url".into())), at, "the url for @Redirect");
+                None
+            }
             Some(Framework::Nest) if value.skeleton().is_some_and(|text| text.contains('<')) => Some(value.clone()),
             Some(Framework::FastApi) if self.annotations_mention("HTMLResponse") => Some(value.clone()),
             _ => None,
@@ -36,9 +53,21 @@ impl Run<'_> {
         );
         // Stored text with no markup around it is as likely an API's answer.
         let is_markup = page.skeleton().is_some_and(|text| text.contains('<'));
-        let taints = taints.into_iter().filter(|taint| taint.origin == Origin::Request || is_markup);
+        // No link or form sends JSON.
+        let is_reflected = |taint: &Taint| taint.origin == Origin::Request && !self.takes_json();
+        let taints: Vec<_> = taints.into_iter().filter(|taint| is_markup || is_reflected(taint)).collect();
         self.reach("xss", &Value::default().tainted(taints), at, "the handler's response");
         value.clearing(self.models.flaw("xss").map_or(Classes::empty(), Classes::nth))
+    }
+
+    fn takes_json(&self) -> bool {
+        let unit = self.unit();
+        let is_text = |def: &DefId| unit[*def].ty.and_then(|ty| unit[ty].name()).is_some_and(|name| name == "String");
+        unit[self.frame.function.def]
+            .shape()
+            .parameters
+            .iter()
+            .any(|def| unit.annotation(*def, "RequestBody").is_some() && !is_text(def))
     }
 
     fn annotations_mention(&self, word: &str) -> bool {
@@ -67,11 +96,10 @@ impl Run<'_> {
             return (!is_other_type && !is_hardened).then(|| value.clone());
         }
         let view = value.part(view_key()).or(Some(value).filter(|_| types == ["String"]))?.clone();
-        if view.skeleton().is_some_and(|name| name.starts_with("redirect:") || name.starts_with("forward:")) {
-            return None;
-        }
+        let is_redirect =
+            view.skeleton().is_some_and(|name| name.starts_with("redirect:") || name.starts_with("forward:"));
         // Thymeleaf reads an expression in a view's name.
-        if self.templates.has_thymeleaf {
+        if self.templates.has_thymeleaf && !is_redirect {
             self.reach("template-injection", &view, at, "the name of a view");
         }
         let count = unit[self.frame.function.def].shape().parameters.len() as u16;
@@ -81,7 +109,12 @@ impl Run<'_> {
         let parts: Vec<_> = models.chain([value]).flat_map(|model| model.parts.iter().cloned()).collect();
         let data =
             parts.into_iter().fold(Value::from(What::Map), |data, (key, part)| data.with_part(key, part, &self.inputs));
-        self.fill_templates(&view, &data, at);
+        match view.constant() {
+            Some(_) => self.fill_templates(&view, &data, at),
+            None => {
+                literals_of(unit, at).into_iter().for_each(|name| self.fill_templates(&Value::text(name), &data, at))
+            }
+        }
         None
     }
 
@@ -113,8 +146,8 @@ impl Run<'_> {
     }
 
     fn template_value(&self, data: &Value, way: &[Key]) -> Value {
-        // A row's own number is no text that anyone chose.
-        let is_id = matches!(way.last(), Some(Key::Name(name)) if *name == "id" || *name == "length" || *name == "pk");
+        // A row's numbers and dates are no text that anyone chose.
+        let is_id = matches!(way.last(), Some(Key::Name(name)) if among(name, "id pk length size count") || ["Id", "_id", "Time", "Date", "_at"].iter().any(|end| name.ends_with(end)));
         let value = way.iter().fold(data.clone(), |whole, key| self.read(&whole, *key));
         if is_id {
             Value::default().tainted(value.taints.iter().copied().filter(|it| it.origin == Origin::Request))
@@ -124,8 +157,13 @@ impl Run<'_> {
     }
 
     fn sight_output(&mut self, template: &Template, output: &Output, taints: Vec<Taint>) {
-        let spot = Spot { file: &template.path, line: output.line, sink: output.form };
-        if let Some(xss) = self.models.flaw("xss") {
+        let manner = if output.is_deliberate { Manner::Plain } else { Manner::Unescaping };
+        let spot = Spot { file: &template.path, line: output.line, sink: output.form, manner };
+        // A mail is no page, and its text and subject are no markup.
+        let is_mail = template.path.split('/').rev().skip(1).any(|folder| folder.contains("mail"));
+        if let Some(xss) =
+            self.models.flaw("xss").filter(|_| !is_mail || taints.iter().any(|it| it.origin == Origin::Request))
+        {
             self.sight(xss, taints, &spot, self.models.sink_named("<template>"));
         }
     }

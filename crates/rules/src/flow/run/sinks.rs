@@ -8,7 +8,7 @@ use throughline_syntax::{ExprId, ExprKind, Name};
 use super::Run;
 use super::invocation::Invocation;
 use crate::Level;
-use crate::flow::domain::{Classes, HOLE, Key, Origin, Taint, Turn, Value, What};
+use crate::flow::domain::{Classes, HOLE, Key, Origin, Taint, Turn, Value, Variable, What};
 use crate::flow::model::{Action, Reading, Row, Sink};
 
 const SHELLS: &str =
@@ -34,6 +34,18 @@ pub struct Sighting<'a> {
     pub confidence: Level,
     pub is_minor: bool,
     pub fix: Option<&'a str>,
+    pub manner: Manner,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Manner {
+    Plain,
+    /// The query is this argument of the current function, unchanged, so the fault is its caller's.
+    Handed(u16),
+    /// The place is a call that hands a query on to the sink at this file and line.
+    Through(Name, u32),
+    /// An output of a template whose engine escapes nothing by itself.
+    Unescaping,
 }
 
 /// The surest sighting of each fault at each line.
@@ -65,6 +77,7 @@ pub struct Spot<'s> {
     pub file: &'s str,
     pub line: u32,
     pub sink: &'s str,
+    pub manner: Manner,
 }
 
 impl<'a> Run<'a> {
@@ -79,7 +92,12 @@ impl<'a> Run<'a> {
                 ExprKind::Index { object, .. } => format!("{}[…]", self.unit()[object].name().unwrap_or_default()),
                 _ => name.into(),
             };
-            let spot = Spot { file: &self.program[self.file()].path, line: self.unit()[call.at].line, sink: &words };
+            let mut spot = Spot {
+                file: &self.program[self.file()].path,
+                line: self.unit()[call.at].line,
+                sink: &words,
+                manner: Manner::Plain,
+            };
             if let Some(rule) = &sink.rule {
                 // A pattern rule sees a literal.
                 if operands.iter().all(|it| it.written.is_none_or(|written| self.unit().string(written).is_none())) {
@@ -99,15 +117,43 @@ impl<'a> Run<'a> {
                 continue;
             }
             let values: Vec<_> = operands.into_iter().map(|operand| operand.value).collect();
+            if let Some(query) = values.first().filter(|_| self.natures.quoted.contains(class)) {
+                spot.manner = self.argument_equal_to(query).map_or(Manner::Plain, Manner::Handed);
+            }
             let taints = self.exposed(sink.reading, &values);
             self.sight(flaw, taints, &spot, Some(sink));
         }
         reached
     }
 
+    fn argument_equal_to(&self, value: &Value) -> Option<u16> {
+        (1..)
+            .map_while(|index| Some((index, self.state.get(Variable::Argument(index))?)))
+            .find(|(_, it)| *it == value)
+            .map(|(index, _)| index)
+    }
+
+    /// Takes over what `callee` saw when it was called at `line` with `values`. A function that only runs the query
+    /// that it is given is a sink too.
+    pub(super) fn adopt(&mut self, seen: Sighting<'a>, callee: Sym, values: &[Value], line: Option<u32>) {
+        let (Manner::Handed(index), Some(line)) = (seen.manner, line) else { return self.frame.sightings.add(seen) };
+        let query = &values[usize::from(index)];
+        let manner = self.argument_equal_to(query).map_or(Manner::Plain, Manner::Handed);
+        self.frame.sightings.add(Sighting { manner, ..seen });
+        if manner == Manner::Plain && query.skeleton().is_some() {
+            let (file, sink) = (
+                self.program[self.file()].path.as_str().into(),
+                format!("{}()", self.program[callee].name).as_str().into(),
+            );
+            let manner = Manner::Through(seen.file, seen.line);
+            self.frame.sightings.add(Sighting { file, line, sink, function: self.frame.function, manner, ..seen });
+        }
+    }
+
     /// For a sink that is no call of a library.
     pub(super) fn reach(&mut self, flaw: &str, value: &Value, at: ExprId, sink: &str) {
-        let spot = Spot { file: &self.program[self.file()].path, line: self.unit()[at].line, sink };
+        let spot =
+            Spot { file: &self.program[self.file()].path, line: self.unit()[at].line, sink, manner: Manner::Plain };
         if let Some(flaw) = self.models.flaw(flaw) {
             self.sight(flaw, value.all_taints(), &spot, None);
         }
@@ -115,7 +161,18 @@ impl<'a> Run<'a> {
 
     fn sighting(&self, fault: Fault<'a>, spot: &Spot, taint: Taint) -> Sighting<'a> {
         let (file, line, sink, function) = (spot.file.into(), spot.line, spot.sink.into(), self.frame.function);
-        Sighting { fault, file, line, sink, function, taint, confidence: Level::Low, is_minor: false, fix: None }
+        Sighting {
+            fault,
+            file,
+            line,
+            sink,
+            function,
+            taint,
+            confidence: Level::Low,
+            is_minor: false,
+            fix: None,
+            manner: spot.manner,
+        }
     }
 
     pub(super) fn sight(&mut self, flaw: usize, taints: Vec<Taint>, spot: &Spot, row: Option<&'a Sink>) {
@@ -124,16 +181,43 @@ impl<'a> Run<'a> {
         let Some(taint) = live.rev().max_by_key(|taint| taint.origin).filter(|_| !self.state.is_dead) else { return };
         let confidence = match taint.origin {
             Origin::Request => Level::High,
+            Origin::Shared => Level::Medium,
+            // Unquoted, a stored text is mostly a name or a clause that an administrator has configured.
+            Origin::Stored
+                if self.natures.quoted.contains(Classes::nth(flaw)) && !taint.cleared.contains(Classes::QUOTED) =>
+            {
+                Level::Low
+            }
+            // A whole answer that a script puts into its page is markup that the server has rendered.
+            Origin::Stored if spot.file.ends_with(".js") && self.inputs.lineage(taint.input).count() == 1 => Level::Low,
             Origin::Stored => self.models.flaws[flaw].stored,
             _ => Level::Low,
         };
         let sighting = Sighting {
-            confidence: confidence.min(row.and_then(|row| row.confidence).unwrap_or(Level::High)),
+            confidence: confidence.min(row.map_or(Level::High, |row| self.confidence_in(row))),
             is_minor: row.is_some_and(|row| row.minor),
             fix: row.and_then(|row| row.fix.as_deref()),
             ..self.sighting(Fault::Flaw(flaw), spot, taint)
         };
         if taint.is_proven() { self.frame.sightings.add(sighting) } else { self.doubtful.add(sighting) }
+    }
+
+    fn confidence_in(&self, sink: &Sink) -> Level {
+        let is_fixed =
+            sink.fixed_in.as_ref().is_some_and(|version| self.resources.builds().any(|text| version.0.is_match(text)));
+        match is_fixed || sink.is_response && self.names_another_type() {
+            true => Level::Low,
+            false => sink.confidence.unwrap_or(if sink.minor { Level::Medium } else { Level::High }),
+        }
+    }
+
+    /// Whether the function names a media type that is no page. A response can be given one after its body.
+    fn names_another_type(&self) -> bool {
+        let (unit, function) = (self.unit(), self.frame.function.def);
+        let is_named = |text: &str| {
+            unit.strings_holding(text).any(|(expr, _)| unit.function_around(unit[expr].owner) == Some(function))
+        };
+        ["text/", "application/", "image/"].into_iter().any(is_named) && !is_named("html")
     }
 
     pub(super) fn exposed(&self, reading: Reading, values: &[Value]) -> Vec<Taint> {

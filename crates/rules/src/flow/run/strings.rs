@@ -41,14 +41,16 @@ impl Run<'_> {
         let mut cleared = self.natures.object;
         if right.has_taint(&|_| true) {
             cleared |= if fixes_host(&start) { self.natures.url } else { Classes::empty() };
-            if start == "redirect:" && self.family() == Family::Java {
+            let target = start.strip_prefix("redirect:").filter(|_| self.family() == Family::Java);
+            if target.is_some_and(|target| target.is_empty() || target.ends_with("//")) {
                 self.reach("open-redirect", right, at, "a redirect: view name");
             }
         }
         let is_quoted = start.matches('\'').count() % 2 == 1;
         let placed = |taint: Taint| {
             let is_literal = is_quoted && taint.cleared.contains(Classes::QUOTELESS);
-            taint.clearing(cleared | if is_literal { self.natures.quoted } else { Classes::empty() })
+            let quoted = if is_literal { self.natures.quoted } else { Classes::QUOTED };
+            taint.clearing(cleared | if is_quoted { quoted } else { Classes::empty() })
         };
         let added = Value::default().tainted(right.all_taints().into_iter().map(placed).collect::<Vec<_>>());
         let added = self.passing(added, self.unit()[at].line);
@@ -92,14 +94,6 @@ impl Run<'_> {
         match text.contains(HOLE) {
             true => result.tainted(items.iter().skip(next.start).flat_map(Value::all_taints)),
             false => result,
-        }
-    }
-
-    /// A slice.
-    pub(super) fn piece_of(&self, whole: Value, at: ExprId) -> Value {
-        match whole.what {
-            What::List(_) => whole.unordered(&self.inputs),
-            _ => Value::default().tainted(self.derived(whole.all_taints().into_iter(), Turn::At(self.site(at)))),
         }
     }
 
@@ -154,6 +148,7 @@ impl Run<'_> {
                 self.change_operands(call, &row.into, |_, target| target.uncertain().tainted(text.all_taints()))
             }
             Effect::Replace | Effect::ReplaceMatches => self.replaced(row, call),
+            Effect::Split | Effect::SplitLast | Effect::Tail => self.cut(row, call),
             Effect::CharAt => self.item(&call.receiver, &self.value(call, &row.from, Pick::Position(0)), call.at),
             _ => {
                 let given = self.values(call, &row.from, &all);

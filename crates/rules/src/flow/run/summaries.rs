@@ -11,11 +11,13 @@ use super::Run;
 use super::closures::receiver_key;
 use super::invocation::Invocation;
 use super::sinks::Sighting;
-use crate::flow::domain::{Checks, Input, Key, Origin, Place, State, Taint, Trail, Turn, Value, Variable, What};
+use crate::flow::domain::{Checks, HOLE, Input, Key, Origin, Place, State, Taint, Trail, Turn, Value, Variable, What};
 
 const DEPTH_LIMIT: usize = 48;
 /// How many shapes of one function keep their constants, then their data of unknown origin, then their parts.
 const SHAPE_LIMITS: [usize; 3] = [12, 40, 120];
+/// The same for a call that is given no outside data, where detail buys little.
+const IDLE_SHAPE_LIMITS: [usize; 3] = [3, 4, 8];
 
 /// The receiver and the parameters.
 #[derive(PartialEq, Eq, Hash)]
@@ -63,8 +65,14 @@ fn blurred(value: &Value, level: usize) -> Value {
     let data = value.edit();
     data.implied = None;
     data.parts.iter_mut().for_each(|(_, part)| *part = blurred(part, level));
-    if level > 0 && matches!(data.what, What::Null | What::Bool(_) | What::Int(_) | What::Text(_)) {
-        data.what = What::Any;
+    match &data.what {
+        // How a text starts tells a query from anything else.
+        What::Text(text) if level == 1 && !data.taints.is_empty() => {
+            let start: String = text.trim_start().chars().take(12).take_while(|it| *it != HOLE).collect();
+            data.what = What::Text(format!("{start}{HOLE}").into());
+        }
+        What::Null | What::Bool(_) | What::Int(_) | What::Text(_) if level > 0 => data.what = What::Any,
+        _ => {}
     }
     if level > 1 {
         data.taints.retain(|taint| taint.origin != Origin::Unknown);
@@ -123,10 +131,11 @@ impl<'a> Run<'a> {
         places: &[Option<Place>],
         line: Option<u32>,
     ) -> (Value, Option<Place>) {
-        self.steps += values.iter().map(Value::weight).sum::<usize>() as u32;
-let count = self.summaries.counts.get(&function).copied().unwrap_or(0);
+        self.spend(values.iter().map(Value::weight).sum());
+        let count = self.summaries.counts.get(&function).copied().unwrap_or(0);
         let (mut shape, mut slots) = self.shaped(function, &values, 0, line);
-        for (level, limit) in (1..).zip(SHAPE_LIMITS) {
+        let is_idle = slots.taints.iter().all(|taint| taint.origin == Origin::Unknown);
+        for (level, limit) in (1..).zip(if is_idle { IDLE_SHAPE_LIMITS } else { SHAPE_LIMITS }) {
             if count >= limit && !self.summaries.by_shape.contains_key(&shape) {
                 (shape, slots) = self.shaped(function, &values, level, line);
             }
@@ -139,7 +148,7 @@ let count = self.summaries.counts.get(&function).copied().unwrap_or(0);
         });
         for sighting in &summary.sightings {
             let taint = self.restored(sighting.taint, &slots);
-            self.frame.sightings.add(Sighting { taint, ..*sighting });
+            self.adopt(Sighting { taint, ..*sighting }, function, &values, line);
         }
         let Some(result) = &summary.result else {
             self.state = State::dead();
