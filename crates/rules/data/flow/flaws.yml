@@ -45,6 +45,7 @@ flaws:
     reason: Text that becomes part of a template's source can call whatever the engine exposes, often any code.
     fix: Keep the template fixed, and pass the value as its data.
     characters: "{$#<%"
+    passes_on: true
   - id: ldap-injection
     name: LDAP injection
     cwe: 90

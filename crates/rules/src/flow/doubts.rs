@@ -6,6 +6,7 @@ use throughline_syntax::{ExprKind, Family};
 
 use super::domain::Classes;
 use super::model::{Action, Models, Sanitiser};
+use super::run::middleware_of;
 
 fn classes(models: &Models, applies: impl Fn(Family, &Sanitiser) -> bool) -> Classes {
     let classes = models.rows.iter().filter_map(|row| match &row.action {
@@ -28,15 +29,10 @@ pub fn doubted(program: &Program, models: &Models) -> Classes {
 
 /// The flaws that the middleware of one route may stop.
 pub fn validated(endpoint: &Endpoint, program: &Program, models: &Models) -> Classes {
-    let Some(unit) = program.file_at(&endpoint.file).map(|file| program.unit(file)) else { return Classes::empty() };
-    classes(models, |family, Sanitiser { routed_with, .. }| {
-        let verbs = unit
-            .exprs()
-            .filter(|(_, expr)| expr.line as usize == endpoint.line)
-            .filter_map(|(expr, _)| unit.call_of(expr));
-        let middleware = verbs.flat_map(|call| unit.arguments(call).split_last().map_or(&[][..], |(_, before)| before));
-        let mut names =
-            middleware.flat_map(|argument| unit.descendants(*argument)).filter_map(|expr| unit[expr].name());
-        family == unit.language.family && !routed_with.is_empty() && names.any(|name| routed_with.has(&name))
-    })
+    let names = middleware_of(endpoint, program).into_iter().flat_map(|site| {
+        let unit = program.unit(site.file);
+        unit.descendants(site.expr).filter_map(|expr| unit[expr].name())
+    });
+    let names: Vec<_> = names.collect();
+    classes(models, |_, sanitiser| names.iter().any(|name| sanitiser.routed_with.has(name)))
 }

@@ -144,3 +144,7 @@ fn turns_escaping_off(program: &Program) -> bool {
         value.is_some_and(|value| matches!(unit[value].kind, ExprKind::Bool(false)))
     })
 }
+
+fn compiled(pattern: &str) -> regex::Regex {
+    regex::Regex::new(pattern).expect("a fixed pattern")
+}

@@ -5,8 +5,9 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use throughline_core::files::Texts;
 
+use super::compiled;
 use super::resources::{Resources, extension};
-use super::templates::{EXTENSIONS, compiled};
+use super::templates::EXTENSIONS;
 
 /// The objects that a container gives each JSP.
 const JSP_START: &str = "void serve(HttpServletRequest request, HttpServletResponse response, \

@@ -1,4 +1,4 @@
-use crate::expect_in_controller;
+use crate::{expect, expect_in_controller};
 
 #[test]
 fn a_guard_counts_only_where_it_has_passed_and_for_what_it_rules_out() {
@@ -72,5 +72,44 @@ fn a_check_of_a_field_counts_when_it_is_read_again() {
     Map<String, String> cache;
     @GetMapping("/f") void f(String q) { if (cache.get(q) == null) db.executeQuery("select " + q); } // FLAW sql-injection
     "#,
+    );
+}
+
+#[test]
+fn a_loop_that_checks_each_item_checks_them_all() {
+    expect_in_controller(
+        r#"
+    static void word(String text) { if (!text.matches("\\w+")) throw new IllegalArgumentException(); }
+    @GetMapping("/a") void a(String sort) {
+        String[] columns = sort.split(",");
+        for (String column : columns) word(column);
+        db.executeQuery("order by " + String.join(",", columns));
+    }
+    @GetMapping("/b") void b(@RequestParam List<String> columns) {
+        for (String column : columns) word(column);
+        db.executeQuery("order by " + String.join(",", columns));
+    }
+    @GetMapping("/c") void c(@RequestParam List<String> columns) {
+        for (String column : columns) { word(column); if (column.equals("id")) break; }
+        db.executeQuery("order by " + String.join(",", columns)); // FLAW sql-injection
+    }
+    @GetMapping("/d") void d(@RequestParam List<String> columns) {
+        for (String column : columns) { if (column.startsWith("_")) continue; word(column); }
+        db.executeQuery("order by " + String.join(",", columns)); // FLAW sql-injection
+    }
+    "#,
+    );
+    expect(
+        r#"
+--- main.go
+package main
+import ("database/sql"; "net/http")
+func list(db *sql.DB, r *http.Request) {
+    known, sort := make(map[string]bool, 2), r.FormValue("sort")
+    known["id"] = true
+    if !known[sort] { return }
+    db.Query("select 1 order by " + sort)
+}
+"#,
     );
 }

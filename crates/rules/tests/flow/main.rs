@@ -3,6 +3,7 @@
 
 mod go;
 mod guards;
+mod idioms;
 mod java;
 mod javascript;
 mod mybatis;

@@ -126,3 +126,55 @@ export class Items {
 "#,
     );
 }
+
+#[test]
+fn a_promise_gives_what_it_is_resolved_with() {
+    expect(
+        r#"
+--- app.js
+function greet(name) {
+  return new Promise((resolve, reject) => {
+    users.count((error, count) => { if (error) return reject(error); resolve('<p>' + name); });
+  });
+}
+function fixed(name) { return new Promise(resolve => { log(name); resolve('<p>fixed'); }); }
+function a(req, res) { greet(req.query.name).then(page => res.send(page)); } // FLAW xss
+async function b(req, res) { res.send(await greet(req.query.name).catch(() => '')); } // FLAW xss
+async function c(req, res) { res.send(await fixed(req.query.name)); }
+function d(req, res) { greet(req.query.name).catch(problem => res.send(problem)); }
+function e(req) { connect((error, client) => client.db().collection('a').find({ b: req.body.b })); } // FLAW nosql-operator-injection
+"#,
+    );
+}
+
+#[test]
+fn escaping_for_html_does_not_help_code_in_a_script() {
+    expect(
+        r#"
+--- app.js
+function a(req, res) { res.render('page', { size: req.query.size }); }
+--- page.ejs
+<p><%= size %></p>
+<script>
+var text = "<%= size %>";
+var size = <%= size %>; FLAW xss
+</script>
+"#,
+    );
+}
+
+#[test]
+fn a_beego_controller_reads_requests() {
+    expect(
+        r#"
+--- files.go
+package main
+import ("os"; "github.com/beego/beego/v2/server/web")
+type Files struct { web.Controller }
+func (c *Files) Get() {
+    os.ReadFile(c.GetString("name")) // FLAW path-traversal
+    c.Ctx.ResponseWriter.Write([]byte(c.Ctx.Input.Query("q"))) // FLAW xss
+}
+"#,
+    );
+}

@@ -37,6 +37,14 @@ impl Lowering<'_, Python> {
                 self.statements(node.field("cause"));
                 Stmt::Throw(self.optional(node.first()))
             }
+            "assert_statement" => {
+                let condition = self.expr(node.first());
+                let otherwise = self.block(|python| {
+                    let message = python.optional(node.parts().get(1).copied());
+                    python.emit(Stmt::Throw(message));
+                });
+                Stmt::If { condition, then: self.block(|_| {}), otherwise }
+            }
             "break_statement" => Stmt::Break,
             "continue_statement" => Stmt::Continue,
             "if_statement" => self.branch(node, &node.fields("alternative")),

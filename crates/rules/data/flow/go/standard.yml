@@ -18,6 +18,7 @@ sanitisers:
   - {call: EscapeString HTMLEscapeString HTMLEscaper JSEscapeString Sanitize, for: xss, from: 0..}
   - {of: url, call: QueryEscape PathEscape, for: xss ssrf open-redirect path-traversal command-injection quotes}
   - {of: filepath path, call: Base Ext, for: path-traversal}
+  - {of: filepath path, call: Clean, when: [{argument: 0, is: "^/$"}], for: path-traversal}
   - {call: SecureJoin, for: path-traversal}
   - {call: QuoteIdentifier QuoteLiteral, for: sql-injection}
   - {call: EscapeFilter, for: ldap-injection}
@@ -29,8 +30,10 @@ sources:
 summaries:
   - {of: errors fmt, call: New Errorf, does: error}
   - {of: strconv, call: Itoa Format*, does: nothing}
+  - {of: builtins log os logrus, call: panic Panic* Fatal* Exit, does: throw}
   - {of: log slog logrus zap.*, call: "*", does: nothing}
-  - {of: builtins, call: int int32 int64 uint uint32 uint64 float64 bool make new, does: nothing}
+  - {of: builtins, call: int int32 int64 uint uint32 uint64 float64 bool new, does: nothing}
+  - {of: builtins, call: make, does: map, from: none}
   - {of: builtins regexp, call: string MustCompile Compile, does: text}
   - {of: bytes, call: NewBufferString, does: text}
   - {call: String, when: [{argument: 0, is: "^<absent>$"}], does: text, from: receiver}

@@ -1,4 +1,4 @@
-# net/http, Gin, Echo, Fiber and the routers, and what databases give back.
+# net/http, Gin, Echo, Fiber, Beego and the routers, and what databases give back.
 language: go
 
 parameters:
@@ -12,6 +12,7 @@ parameters:
 sources:
   - {of: http.Request, call: FormValue PostFormValue FormFile Cookie Cookies Referer UserAgent PathValue MultipartReader BasicAuth}
   - {of: http.Request, member: Form PostForm MultipartForm Body Header}
+  - {of: http.Request, member: Host, harmless_for: ssrf open-redirect xss path-traversal}
   - {of: http.Request, member: RequestURI, harmless_for: ssrf open-redirect}
   - {of: Request.URL, call: Query}
   - {of: Request.URL, member: Path RawQuery, harmless_for: ssrf open-redirect}
@@ -22,6 +23,15 @@ sources:
   - {of: gin.Context echo.Context fiber.Ctx, call: Bind* ShouldBind* MustBindWith BodyParser QueryParser, into: 0}
   # Since Go 1.17 it has no folder.
   - {member: Filename, of: "FileHeader FormFile <file> <header> <handler>", harmless_for: path-traversal}
+  - {of: web.Controller beego.Controller, call: GetString GetStrings Input GetFile GetFiles}
+  - {of: web.Controller beego.Controller, call: ParseForm Bind*, into: 0}
+  - {of: web.Controller beego.Controller, member: Ctx, is: carrier, gives: beego.Context}
+  - {of: beego.Context, member: Request, is: carrier, gives: http.Request}
+  - {of: beego.Context, member: ResponseWriter, is: trusted, gives: http.ResponseWriter}
+  - {of: beego.Context.Input, call: Query Param Header Cookie Referer UserAgent}
+  - {of: beego.Context.Input, member: RequestBody}
+  # An archive's author chooses the names of its entries.
+  - {of: archive.zip.* archive.tar.*, member: Name}
   - {of: mux chi, call: Vars URLParam}
   - {call: Scan StructScan, is: stored, into: 0..}
   - {of: gorm.* sqlx.*, call: First Find Take Last Get, is: stored, into: 0}

@@ -13,6 +13,9 @@ sinks:
   - {flaw: sql-injection, of: QueryWrapper QueryWrapper.* EntityWrapper, call: orderByAsc orderByDesc orderBy groupBy, argument: last}
   - {flaw: sql-injection, of: PageHelper PageMethod, call: orderBy, argument: 0}
   - {flaw: sql-injection, of: PageHelper PageMethod, call: startPage, argument: 2}
+  - {flaw: sql-injection, of: PageHelper.* PageMethod.* Page, call: setOrderBy setUnsafeOrderBy setAsc setDesc setOrderByField, argument: 0..}
+  - {flaw: sql-injection, of: OrderItem, call: asc desc ascs descs setColumn, argument: 0..}
+  - {flaw: sql-injection, call: SELECT FROM WHERE ORDER_BY GROUP_BY HAVING SET VALUES UPDATE INSERT_INTO DELETE_FROM *JOIN LIMIT OFFSET, argument: 0..}
   - {flaw: sql-injection, of: JpaSort, call: unsafe, argument: last}
 
   - {flaw: nosql-injection, of: BasicDBObject Document BsonDocument Filters, call: parse where, argument: 0}
@@ -42,7 +45,8 @@ sinks:
   - {flaw: xpath-injection, call: selectNodes selectSingleNode, argument: 0}
 
   - {flaw: path-traversal, call: FileInputStream FileOutputStream FileReader FileWriter RandomAccessFile FileSystemResource ClassPathResource UrlResource, argument: 0}
-  - {flaw: path-traversal, of: Files, call: read* write* new* delete* create lines list walk createFile createDirectory createDirectories toString toByteArray, argument: 0}
+  - {flaw: path-traversal, of: Files, call: read* write* new* delete* create lines list walk createFile toString toByteArray, argument: 0}
+  - {flaw: path-traversal, of: Files, call: createDirectory createDirectories, argument: 0, minor: true}
   - {flaw: path-traversal, of: Files, call: copy move, argument: 1}
   - {flaw: path-traversal, of: Files, call: copy move, when: [{argument: 0, is: "Path|File\\b|resolve"}], argument: 0}
   - {flaw: path-traversal, of: FileUtils FileUtil, call: read* open* getInputStream getOutputStream, argument: 0}

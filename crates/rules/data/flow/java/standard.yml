@@ -29,6 +29,7 @@ sources:
   - {of: System, call: getenv, is: unknown}
 
 summaries:
+  - {of: System, call: exit, does: throw}
   - {call: getProperty, does: property}
   - {of: Pattern, call: compile, does: text}
   - {call: matcher, does: list, from: receiver 0, gives: Matcher}
@@ -52,7 +53,7 @@ summaries:
   - {of: URLDecoder StringEscapeUtils HtmlUtils UriUtils URLUtil, call: decode unescape* htmlUnescape, does: decode, from: 0}
   - {call: getCanonicalPath getCanonicalFile toRealPath normalize cleanPath, does: normalise}
   - {call: getHost, does: host}
-  - {call: trim strip toLowerCase toUpperCase lowerCase upperCase trimToEmpty trimToNull defaultString requireNonNull getBytes String, does: same}
+  - {call: trim strip toLowerCase toUpperCase lowerCase upperCase trimToEmpty trimToNull defaultString requireNonNull getBytes toCharArray String, does: same}
   - {call: File URL URI toPath toFile toURI toURL toAbsolutePath getAbsolutePath getAbsoluteFile getPath resolve, does: same}
   - {of: Paths Path URI, call: get of create, does: same}
   - {call: hashCode compareTo getClass exists isFile isDirectory hasNext hasMoreElements currentTimeMillis randomUUID now digest, does: nothing}
@@ -74,7 +75,10 @@ summaries:
   - {call: remove removeAttribute, does: take}
   - {call: sort removeIf removeAll removeFirst retainAll, does: reorder}
   - {of: Arrays, call: stream, does: items, from: 0}
-  - {call: stream values keySet iterator toArray toList subList distinct sorted limit skip, does: items}
+  - {call: stream values keySet iterator toArray chars toList subList distinct sorted limit skip, does: items}
+  - {call: anyMatch, does: any_passes}
+  - {call: noneMatch, does: none_passes}
+  - {call: allMatch, does: all_pass}
   - {call: forEach filter peek, does: each}
   - {of: Optional Optional.* CompletableFuture Mono, call: map flatMap thenApply ifPresent, does: then}
   - {call: map flatMap, does: transform}

@@ -48,7 +48,9 @@ sinks:
   - {flaw: xss, call: innerHTML= outerHTML= dangerouslySetInnerHTML= bypassSecurityTrustHtml, argument: 0, reading: members}
   - {flaw: xss, of: document, call: write writeln, argument: 0..}
   - {flaw: xss, call: insertAdjacentHTML, argument: 1}
-  - {flaw: xss, of: $ $.* jQuery jQuery.*, call: html, argument: 0}
+  - {flaw: xss, of: $ $.* jQuery jQuery.*, call: html, when: [{argument: 0, is: "…"}], argument: 0}
+  # What is not built into markup is mostly markup that the server has rendered.
+  - {flaw: xss, of: $ $.* jQuery jQuery.*, call: html, argument: 0, stored: low}
   - {flaw: xss, of: $ $.* jQuery jQuery.*, call: append prepend before after, when: [{argument: 0, is: "^[^<]*<[a-z].*[^>]*…"}], argument: 0}
   - {flaw: open-redirect, of: Response Response.* res Context, call: redirect location, argument: last}
   - {flaw: open-redirect, of: Response, call: setHeader set, when: [{argument: 0, is: "(?i)^location$"}], argument: 1}

@@ -53,6 +53,9 @@ summaries:
   - {of: builtins url, call: URL parse, does: same, gives: URL}
   - {of: URL, member: hostname host origin, does: host}
   - {of: URL, member: href, does: same}
+  - {of: builtins, call: Promise, does: promise}
+  - {call: promisify, does: then, from: 0}
+  - {of: process Context, call: exit throw, does: throw}
   - {of: Promise, call: resolve all, does: then, from: 0}
 
   - {call: Map, when: [{argument: 0, is: "^<absent>$"}], does: map}
@@ -69,8 +72,10 @@ summaries:
   - {of: Map, call: set, does: put}
   - {of: lodash _, call: get pick omit, does: carry, from: 0}
   - {call: get, does: get}
-  - {call: forEach filter some every, does: each}
+  - {call: forEach filter, does: each}
+  - {call: some, does: any_passes}
+  - {call: every, does: all_pass}
   - {call: map flatMap, does: transform}
-  - {call: then, does: then}
+  - {call: then computed useMemo, does: then}
   - {call: catch finally, does: then, from: receiver}
   - {call: execute* send* request invoke fetch* post* query* search* upload* chat* generate* list* retrieve lookup, does: ask}

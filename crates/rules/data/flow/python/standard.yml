@@ -63,6 +63,9 @@ summaries:
   - {of: builtins collections, call: dict OrderedDict defaultdict, does: map}
   - {of: builtins, call: list set tuple frozenset sorted reversed, when: [{argument: 0, is: "^<absent>$"}], does: list}
   - {of: builtins, call: list set tuple frozenset sorted reversed iter, does: items, from: 0}
+  - {of: builtins, call: any, does: any_passes, from: 0}
+  - {of: builtins, call: all, does: all_pass, from: 0}
+  - {of: sys builtins, call: exit, does: throw}
   - {call: keys values items, does: items}
   - {call: append add, does: add}
   - {call: extend, does: add_all}

@@ -7,6 +7,7 @@ parameters:
   - {annotated: Depends Security, is: unknown}
   - {handler_of: FastAPI, typed: Response BackgroundTasks Session AsyncSession, is: trusted}
   - {handler_of: FastAPI, harmless_for: nosql-operator-injection}
+  - {handler_of: Django, named: kwargs, harmless_for: nosql-operator-injection}
   - {handler_of: Flask Django, named: args kwargs current_user user format, is: unknown}
   - {handler_of: Flask Django, harmless_for: nosql-operator-injection}
   - {annotated: Query Body Form Header Cookie, harmless_for: nosql-operator-injection}
@@ -28,8 +29,11 @@ sources:
   - {of: "Manager QuerySet Query objects query <objects> <query>", call: get filter filter_by exclude all first last create get_or_create, is: stored}
 
 summaries:
+  - {member: cleaned_data validated_data, does: validated}
   - {call: render_template, does: render}
   - {of: django.shortcuts builtins, call: render, does: render, pattern: 1 template_name, from: 2 context}
   - {call: render_to_string render_to_response, does: render, from: 1 context}
   - {call: TemplateResponse, does: render, pattern: 0 name, from: 1 context}
-  - {call: jsonify JsonResponse JSONResponse redirect send_file send_from_directory abort, does: nothing}
+  - {call: jsonify JsonResponse JSONResponse redirect send_file send_from_directory, does: nothing}
+  - {of: "flask flask_restful flask_restx flask_smorest werkzeug.* bottle builtins Api Namespace <api> <ns>", call: abort, does: throw}
+  - {call: get getlist, when: [{argument: type, is: "^(int|float|bool)$"}], does: nothing}

@@ -7,6 +7,8 @@ bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct Classes: u64 {
         const FLAWS = (1 << 56) - 1;
+        /// One character, so a test that it is not `<` is a test that it holds none.
+        const CHARACTER = 1 << 58;
         /// It stands between quotes, so it is meant as a value and not as a piece of syntax.
         const QUOTED = 1 << 59;
         /// It cannot close a quoted literal, so it is harmless inside one.

@@ -122,6 +122,8 @@ pub struct Sink {
     /// Left out where the same function has a worse or an earlier sink of the flaw.
     pub minor: bool,
     pub confidence: Option<Level>,
+    /// In place of the flaw's own.
+    pub stored: Option<Level>,
     /// What a pom.xml or a build.gradle holds where the library is safe by default.
     pub fixed_in: Option<Pattern>,
     /// It makes a response, which is harmless once it is given a type other than HTML.
@@ -216,6 +218,7 @@ pub enum Effect {
     Nothing,
     Ask,
     Error,
+    Throw,
     Same,
     Decode,
     Normalise,
@@ -242,9 +245,14 @@ pub enum Effect {
     Reorder,
     Fill,
     Each,
+    AnyPasses,
+    NonePasses,
+    AllPass,
     Transform,
     Then,
+    Promise,
     Property,
+    Validated,
     Statement,
     Render,
     View,

@@ -48,7 +48,11 @@ impl Run<'_> {
                 let function = self.eval(callee);
                 let call =
                     Invocation { at, name, receiver: Value::default(), object: None, args: self.arguments(args) };
-                self.call_value(function, call)
+                // `next()` goes on with what has been checked so far, and `next(error)` does not go on.
+                let is_error = name == "next" && !call.args.is_empty();
+                let given = call.argument(0).cloned().unwrap_or_else(|| self.conditioned(What::Bool(true).into()));
+                let given = if is_error { What::Null.into() } else { given };
+                if self.settle(&function, callee, &given) { Value::default() } else { self.call_value(function, call) }
             }
         };
         self.typed(at, result)

@@ -85,6 +85,16 @@ impl Run<'_> {
         let members = self.unit().members(class.def).into_iter();
         let methods: Vec<_> = members.filter(|(_, def)| self.unit()[*def].kind == DefKind::Method).collect();
         let mut object = Value::from(What::Instance(class));
+        // As in `new HashMap<>() {{ put(…); }}`.
+        let initialisers =
+            self.unit().definitions().filter(|(_, it)| it.parent == class.def && it.kind == DefKind::Initializer);
+        for body in initialisers.filter_map(|(_, it)| it.shape().body) {
+            let (held, outer) = (Variable::RECEIVER, self.state.get(Variable::RECEIVER).cloned().unwrap_or_default());
+            self.state.set(held, object.clone(), None);
+            self.block(body);
+            object = self.state.get(held).cloned().unwrap_or(object);
+            self.state.set(held, outer, None);
+        }
         for (name, def) in methods {
             let method = self.closure(class.file.sym(def));
             object = object.with_part(Key::Name(name), method, &self.inputs);
@@ -95,6 +105,9 @@ impl Run<'_> {
     /// Runs the functions that a library was given, each on `given`, and gives what they return.
     pub(super) fn call_back(&mut self, call: &Invocation, given: &Value) -> Option<Value> {
         let mut results = Vec::new();
+        for argument in &call.args {
+            argument.written.map(|written| self.settle(&argument.value, written, given));
+        }
         let is_anonymous =
             |value: &Value| matches!(value.what, What::Instance(class) if self.program[class].name.is_empty());
         let functions = call.args.iter().flat_map(|argument| {
@@ -110,15 +123,20 @@ impl Run<'_> {
             // A route's handler is run as an entry, and a function of a module as a root.
             let is_idle =
                 self.handlers.contains_key(&sym) || self.unit().function_around(self.frame.function.def).is_none();
-            if definition.shape().body.is_none() || is_idle && !given.has_taint(&|it| it.origin >= Origin::Stored) {
+            if definition.shape().body.is_none()
+                || is_idle
+                    && !definition.shape().parameters.is_empty()
+                    && !given.has_taint(&|it| it.origin >= Origin::Stored)
+            {
                 continue;
             }
             let argument = |def: &DefId| {
                 let parameter = sym.file.sym(*def);
-                let is_error = matches!(self.program[parameter].name.as_str(), "err" | "error");
+                let is_no_data =
+                    matches!(self.program[parameter].name.as_str(), "err" | "error" | "i" | "idx" | "index");
                 let value = self
                     .conventional(parameter)
-                    .unwrap_or_else(|| if is_error { Value::default() } else { given.clone() });
+                    .unwrap_or_else(|| if is_no_data { Value::default() } else { given.clone() });
                 Argument::new(value, None)
             };
             let args = definition.shape().parameters.iter().map(argument).collect();

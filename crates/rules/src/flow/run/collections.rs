@@ -243,7 +243,8 @@ impl Run<'_> {
             .iter()
             .filter_map(|it| it.written)
             .any(|it| matches!(self.unit()[it].kind, ExprKind::MethodRef { .. } | ExprKind::Name { .. }));
-        let returned = self.call_back(call, &item);
+        let is_for_errors = matches!(call.name.as_str(), "catch" | "finally");
+        let returned = self.call_back(call, &if is_for_errors { Value::default() } else { item.clone() });
         match row.does {
             Effect::Each => {
                 // A filter keeps what passes its test.
@@ -253,6 +254,7 @@ impl Run<'_> {
                     .unwrap_or_default();
                 whole.unordered(&self.inputs).mapped(&mut |taint| taint.clearing(passed.of(taint.input, &self.inputs)))
             }
+            Effect::Then if is_for_errors => whole,
             Effect::Then => returned.unwrap_or_else(|| {
                 let place = call
                     .object

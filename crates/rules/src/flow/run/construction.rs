@@ -91,6 +91,8 @@ impl Run<'_> {
             unit.members(class.def).into_iter().filter(|(_, def)| is_field(def) && is_positional).map(|(name, _)| name);
         for argument in args {
             let name: Option<Name> = argument.keyword.or_else(|| fields.next().filter(|_| !argument.is_spread));
+            // What a library's base class takes, as a serializer takes `data`, may come out of any member.
+            let name = name.filter(|name| is_positional || !self.resolver.members_of(class, *name).is_empty());
             object = match name {
                 Some(name) => object.with_part(Key::Name(name), argument.value.clone(), &self.inputs),
                 None => object.tainted(argument.value.all_taints()),

@@ -5,15 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashMap;
 use throughline_core::files::is_test_file;
 use throughline_core::{Note, Progress};
-use throughline_program::{Nature, Sym};
-use throughline_routes::{Endpoint, Framework};
-use throughline_syntax::{DefKind, ExprKind, Family, Flags, Name};
+use throughline_program::Sym;
+use throughline_routes::Endpoint;
+use throughline_syntax::{DefKind, Family, Flags, Name};
 
-use super::library::given_label;
-use super::types::label;
 use super::{Run, Setting, Sighting};
-use crate::flow::domain::{Key, Taint, Trails, Turn, Value, What};
-use crate::flow::model::{Parameter, Provenance, Words};
+use crate::flow::domain::{Key, Taint, Trails, Value, What};
 
 const HANDLER_ALLOWANCE: u32 = 1_000_000;
 const OTHER_ALLOWANCE: u32 = 100_000;
@@ -112,14 +109,12 @@ impl<'a> Run<'a> {
         let ((), frame) = self.apart(function, |run| {
             let receiver = run.resolver.class_of_member(function).map_or(What::Any, What::Instance);
             let parameters = run.program[function].shape().parameters.iter().map(|def| function.file.sym(*def));
-            let given = parameters.map(|parameter| match run.is_converted(parameter, served) {
-                true => Value::default(),
-                false => {
-                    let value = run.parameter_value(parameter, served.first().map(|endpoint| endpoint.framework));
-                    if value.has_taint(&Taint::is_proven) { run.assume_valid(parameter, value) } else { value }
-                }
-            });
-            let values = [receiver.into()].into_iter().chain(given).collect();
+            let converted = run.converted(served);
+            let given = parameters.map(|parameter| run.handed(parameter, served, &converted));
+            let mut values: Vec<_> = [receiver.into()].into_iter().chain(given).collect();
+            if let ([only], Some(request)) = (served, values.get_mut(1)) {
+                *request = run.pass_middleware(only, request.clone());
+            }
             run.summarised(function, values, &[], None);
             if run.program[function].kind == DefKind::Module {
                 run.state = Default::default();
@@ -129,90 +124,16 @@ impl<'a> Run<'a> {
         frame.sightings.into_vec()
     }
 
-    /// Whether each route converts a path's parameter, as `<int:id>` does.
-    fn is_converted(&self, parameter: Sym, served: &[&Endpoint]) -> bool {
-        let converts = |endpoint: &&Endpoint| {
-            let file = self
-                .program
-                .file_at(&endpoint.file)
-                .filter(|_| matches!(endpoint.framework, Framework::Flask | Framework::Django));
-            let Some(unit) = file.map(|file| self.program.unit(file)) else { return false };
-            ["int", "float", "uuid", "slug"].iter().any(|converter| {
-                let written = format!("<{converter}:{}>", self.program[parameter].name);
-                unit.strings_holding(&written).any(|(text, _)| (unit[text].line as usize).abs_diff(endpoint.line) <= 1)
-            })
-        };
-        !served.is_empty() && served.iter().all(converts)
-    }
-
-    /// What a parameter holds where no caller is known.
-    pub(super) fn parameter_value(&mut self, parameter: Sym, framework: Option<Framework>) -> Value {
-        let (definition, usual) =
-            (&self.program[parameter], if self.is_snippet { Provenance::Request } else { Provenance::Unknown });
-        let value = match self.row_of(parameter, framework) {
-            Some(row) => self.given_by(row, parameter),
-            None => self.sourced(usual, &Words::default(), Turn::Declared(parameter), definition.line),
-        };
-        let what = definition.ty.map_or(What::Any, |ty| self.instance_of(parameter.file.site(ty)));
-        let value = if value.label().is_some() { value } else { value.being(what) };
-        let value = self.declared_as(parameter, value);
-        match definition.is(Flags::VARIADIC) && self.family() != Family::Java {
-            true => Value::from(What::List(None)).with_part(Key::Any, value, &self.inputs),
-            false => value,
+    fn handed(&mut self, parameter: Sym, served: &[&Endpoint], converted: &[Name]) -> Value {
+        if converted.contains(&self.program[parameter].name) {
+            return Value::default();
         }
-    }
-
-    /// A request or a response that a library passes to a callback, going by the parameter's name or type.
-    pub(super) fn conventional(&mut self, parameter: Sym) -> Option<Value> {
-        let row = self.row_of(parameter, None).filter(|row| row.gives.is_some())?;
-        Some(self.apart(parameter.file.module(), |run| run.given_by(row, parameter)).0)
-    }
-
-    fn given_by(&mut self, row: &Parameter, parameter: Sym) -> Value {
-        let value = self.sourced(row.is, &row.harmless_for, Turn::Declared(parameter), self.program[parameter].line);
-        given_label(value, row.gives.as_deref())
-    }
-
-    fn row_of(&self, parameter: Sym, framework: Option<Framework>) -> Option<&'a Parameter> {
-        let (unit, family) = (self.program.unit(parameter.file), self.program.family(parameter.file));
-        let (definition, function) = (&unit[parameter.def], &unit[unit[parameter.def].parent]);
-        let head = |expr: &throughline_syntax::ExprId| unit[unit.head(*expr)].name();
-        let types = || -> Vec<Name> {
-            let natures =
-                definition.ty.map(|ty| self.resolver.type_natures(parameter.file.site(ty))).unwrap_or_default();
-            let names = natures
+        let mut value = self.parameter_value(parameter, served.first().map(|endpoint| endpoint.framework));
+        if self.program[parameter].is(Flags::KEYWORDS) {
+            value = converted
                 .iter()
-                .filter_map(|nature| if let Nature::Foreign(name) = nature { Some(label(family, name)) } else { None });
-            names.chain(definition.ty.as_ref().and_then(head)).collect()
-        };
-        let marks = || {
-            // FastAPI's `x = Depends(…)` and `x: Annotated[…, Depends(…)]`, also behind an alias.
-            let alias = definition
-                .ty
-                .and_then(|ty| self.resolver.definition(parameter.file.site(ty)))
-                .filter(|it| self.program[*it].kind.is_variable());
-            let written = definition.value.into_iter().chain(definition.ty).map(|expr| parameter.file.site(expr));
-            let written = written
-                .chain(alias.and_then(|alias| Some(alias.file.site(self.program[alias].value?))))
-                .filter(|_| family == Family::Python);
-            let calls = written.flat_map(|site| {
-                let unit = self.program.unit(site.file);
-                unit.descendants(site.expr)
-                    .filter(|it| matches!(unit[*it].kind, ExprKind::Call { .. }))
-                    .filter_map(|it| unit[unit.head(it)].name())
-            });
-            unit[definition.annotations].iter().filter_map(head).chain(calls).collect::<Vec<_>>()
-        };
-        let position = function.shape().parameters.iter().position(|def| *def == parameter.def);
-        let fits = |row: &&Parameter| {
-            (row.handler_of.is_empty() || framework.is_some_and(|framework| row.handler_of.has(framework.name())))
-                && row.position.is_none_or(|wanted| Some(wanted) == position)
-                && (row.named.is_empty() || row.named.has(&definition.name))
-                && (row.in_function_annotated.is_empty()
-                    || unit[function.annotations].iter().filter_map(head).any(|it| row.in_function_annotated.has(&it)))
-                && (row.typed.is_empty() || types().iter().any(|name| row.typed.owns(name)))
-                && (row.annotated.is_empty() || marks().iter().any(|name| row.annotated.has(name)))
-        };
-        self.models.parameters.iter().filter(|(known, _)| *known == family).map(|(_, row)| row).find(fits)
+                .fold(value, |all, name| all.with_part(Key::Name(*name), Value::default(), &self.inputs));
+        }
+        if value.has_taint(&Taint::is_proven) { self.assume_valid(parameter, value) } else { value }
     }
 }

@@ -1,6 +1,6 @@
 //! What each kind of expression gives, and assignments.
 
-use throughline_syntax::{ExprId, ExprKind, Exprs, Family, Name};
+use throughline_syntax::{ExprId, ExprKind, Exprs, Family, Flags, Name};
 
 use super::Run;
 use super::invocation::{Argument, Invocation};
@@ -86,7 +86,11 @@ impl Run<'_> {
             ExprKind::Module(_) => self.resolved(expr).unwrap_or_default(),
             ExprKind::Markup { parts, .. } => self.markup(parts),
             ExprKind::Other(parts) => {
+                let function = &unit[self.frame.function.def];
+                let is_yield = function.is(Flags::GENERATOR)
+                    && unit[parts].first().is_some_and(|it| function.shape().returns.contains(it));
                 let parts = self.eval_all(parts);
+                self.frame.yielded.extend(parts.first().filter(|_| is_yield).cloned());
                 Value::default().tainted(parts.iter().flat_map(Value::all_taints))
             }
             _ => Value::default(),

@@ -1,11 +1,13 @@
 //! Tests of a value. Each gives a result that says, for true and for false, which inputs have then been checked.
 
+use throughline_syntax::ExprKind;
+
 use super::Run;
 use super::invocation::Invocation;
 use super::pieces::last_key;
 use super::strings::fixes_host;
-use crate::flow::domain::{Checks, Classes, HOLE, Implied, Input, Key, Origin, Turn, Value, What};
-use crate::flow::model::{Guard, Pick, Test};
+use crate::flow::domain::{Checks, Classes, HOLE, Implied, Input, Key, Origin, Taint, Turn, Value, What};
+use crate::flow::model::{Effect, Guard, Pick, Summary, Test};
 
 fn is_chosen_by_sender(value: &Value) -> bool {
     value.all_taints().iter().any(|taint| taint.origin == Origin::Request)
@@ -90,6 +92,52 @@ impl Run<'_> {
                 Value::default().tainted(groups).implying(implied)
             }
             _ => self.outcome(implied),
+        })
+    }
+
+    /// What each item has passed, the whole has.
+    pub(super) fn for_all_items(&self, checks: &Checks) -> Checks {
+        let mut all = checks.clone();
+        for (input, classes) in checks.iter() {
+            if let Some((whole, Turn::Part(Key::Any))) = self.inputs.source_of(input) {
+                all.add(whole, classes);
+            }
+        }
+        all
+    }
+
+    /// `some(test)`, `noneMatch(test)`, `all(results)` and their kin.
+    pub(super) fn quantified(&mut self, row: &Summary, call: &Invocation) -> Value {
+        let item = self.read(&self.value(call, &row.from, Pick::Receiver), Key::Any);
+        let reference = call.args.first().and_then(|it| it.written).map(|it| self.unit()[it].kind);
+        let passed = match reference {
+            Some(ExprKind::MethodRef { object, name }) if name.starts_with("equals") => {
+                let subject = self.eval(object);
+                self.equality(&subject, &item.uncertain())
+            }
+            _ if row.from.0.is_empty() => {
+                self.call_back(call, &item).map_or(Implied::given(None), |it| self.truth(&it))
+            }
+            _ => self.truth(&item),
+        };
+        let (some_did, none_did) = (passed.if_true.unwrap_or_default(), passed.if_false.unwrap_or_default());
+        self.outcome(match row.does {
+            Effect::AllPass => Implied::when_true(self.for_all_items(&some_did)),
+            does => {
+                // That one item of an input has passed says nothing of the others.
+                let is_of_item = |input| {
+                    self.inputs
+                        .lineage(input)
+                        .any(|it| matches!(self.inputs.source_of(it), Some((_, Turn::Part(Key::Any)))))
+                };
+                let is_input = self.value(call, &row.from, Pick::Receiver).has_taint(&Taint::is_proven);
+                let some_did = Some(some_did).filter(|it| !is_input && !it.iter().any(|(input, _)| is_of_item(input)));
+                let any = Implied {
+                    if_true: Some(some_did.unwrap_or_default()),
+                    if_false: Some(self.for_all_items(&none_did)),
+                };
+                if does == Effect::AnyPasses { any } else { any.negated() }
+            }
         })
     }
 

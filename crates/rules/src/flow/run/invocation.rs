@@ -1,9 +1,9 @@
 //! A call whose receiver and arguments have been evaluated.
 
-use throughline_syntax::{ExprId, Name};
+use throughline_syntax::{ExprId, Family, Name};
 
 use super::Run;
-use crate::flow::domain::{Key, Value, What};
+use crate::flow::domain::{Key, Value, Variable, What};
 use crate::flow::model::{Operand, Operands, Pick};
 
 #[derive(Clone)]
@@ -91,7 +91,10 @@ impl Run<'_> {
 
     /// Changes the receiver, which is then also what the call gives.
     pub(super) fn change_receiver(&mut self, call: &Invocation, value: Value) -> Value {
-        if let Some(place) = call.object.and_then(|object| self.place_of(object)) {
+        let is_own = self.family() == Family::Java && matches!(call.receiver.what, What::Instance(_));
+        if let Some(place) =
+            call.object.map_or(is_own.then(|| Variable::RECEIVER.into()), |object| self.place_of(object))
+        {
             self.change(&place, &value);
             self.frame.places.insert(call.at, place);
         }

@@ -1,68 +1,18 @@
 //! Calls of libraries, by the rows that describe them. One that no row describes gives what it was given.
 
-use std::rc::Rc;
-
 use throughline_program::Sym;
-use throughline_syntax::{ExprKind, Family, Name};
+use throughline_syntax::{ExprKind, Name};
 
 use super::Run;
 use super::invocation::Invocation;
 use super::types::extended;
 use crate::flow::domain::{Classes, HOLE, Implied, Key, Origin, Place, Taint, Turn, Value, What};
-use crate::flow::model::{Action, Condition, Effect, Pick, Provenance, Row, Source, Summary, Words};
+use crate::flow::model::{Action, Effect, Pick, Provenance, Row, Source, Summary, Words};
 
 /// Methods that give something else each time.
 const ADVANCING: [&str; 6] = ["next", "read", "pop", "poll", "shift", "take"];
 
 impl<'a> Run<'a> {
-    pub(super) fn rows_for(&mut self, call: &Invocation, is_member: bool) -> Vec<&'a Row> {
-        let named = self.rows_named(call.name, is_member);
-        let owners = if named.iter().all(|row| row.target.of.is_empty()) { Vec::new() } else { self.owners(call) };
-        named.iter().copied().filter(|row| self.fits(row, &owners, call)).collect()
-    }
-
-    fn rows_named(&mut self, name: Name, is_member: bool) -> Rc<[&'a Row]> {
-        let (family, rows) = (self.family(), &self.models.rows);
-        let names = |row: &'a Row| if is_member { &row.target.member } else { &row.target.call };
-        let find = || rows.iter().filter(|row| row.family == family && names(row).has(&name)).collect();
-        self.rows.entry((family, name, is_member)).or_insert_with(find).clone()
-    }
-
-    fn fits(&self, row: &Row, owners: &[Name], call: &Invocation) -> bool {
-        let holds = |condition: &Condition| {
-            let given = self.operands(call, &condition.argument);
-            given.iter().any(|it| condition.is.0.is_match(&described(&it.value)))
-                || given.is_empty() && condition.is.0.is_match("<absent>")
-        };
-        (row.target.of.is_empty() || owners.iter().any(|owner| row.target.of.owns(owner)))
-            && row.target.when.iter().all(holds)
-            && !row.target.unless.iter().any(holds)
-    }
-
-    /// The names that a call's receiver goes by.
-    fn owners(&self, call: &Invocation) -> Vec<Name> {
-        let mut owners = Vec::from_iter(match call.receiver.what {
-            What::Library(label) => Some(label),
-            What::Text(_) => Some("String".into()),
-            What::List(_) => Some("List".into()),
-            What::Map => Some("Map".into()),
-            _ => None,
-        });
-        if let What::Instance(class) | What::Class(class) = call.receiver.what {
-            owners
-                .extend(self.resolver.library_bases(class).iter().map(|base| super::types::label(self.family(), base)));
-        }
-        let Some(object) = call.object else { return owners };
-        if self.family() != Family::Script || owners.is_empty() {
-            owners.extend(self.library_types(object));
-        }
-        // Where nothing says what a receiver is, its name is the best guess.
-        if self.is_dynamic() && call.receiver.label().is_none() || owners.is_empty() {
-            owners.extend(self.unit()[object].name().map(|name| Name::from(format!("<{name}>").as_str())));
-        }
-        owners
-    }
-
     /// A call of the project's own function, where the user's rows describe it.
     pub(super) fn call_described(&mut self, function: Sym, call: &Invocation) -> Option<Value> {
         let named = self.rows_named(self.program[function].name, false);
@@ -154,6 +104,13 @@ impl<'a> Run<'a> {
                 self.carried(call, None, reached)
             }
             Effect::Ask => self.answered(call),
+            Effect::Promise => self.promise(call),
+            Effect::Throw => {
+                self.throw();
+                Value::default()
+            }
+            Effect::AnyPasses | Effect::NonePasses | Effect::AllPass => self.quantified(row, call),
+            Effect::Validated => self.validated(&call.receiver),
             Effect::Error => Value::default().implying(Implied::given(Some(true))),
             Effect::Property => {
                 let key = self.value(call, &row.from, Pick::Position(0));
@@ -270,9 +227,15 @@ impl<'a> Run<'a> {
             value = value.mapped(&mut |taint| Taint { input, ..taint.clearing(checked) });
         }
         if !source.into.0.is_empty() {
-            self.change_operands(call, &source.into, |_, target| {
+            let filled = |_: &Self, target: Value| {
                 Value::from(target.uncertain().what.clone()).tainted(value.taints.iter().copied())
-            });
+            };
+            let bound = self.change_operands(call, &source.into, filled);
+            // A binder's error is checked by all but the careless.
+            if source.is == Provenance::Request {
+                let checks = self.constraints_of_fields(&bound);
+                self.state.assume(Some(&checks), &self.inputs);
+            }
             return Value::default();
         }
         if source.is == Provenance::Stored {
@@ -297,20 +260,4 @@ impl<'a> Run<'a> {
 
 pub fn given_label(value: Value, label: Option<&str>) -> Value {
     label.map_or(value.clone(), |label| value.being(What::Library(label.into())))
-}
-
-/// A value as a row's `when` and `unless` see it.
-fn described(value: &Value) -> String {
-    match &value.what {
-        What::Text(text) => text.trim_end_matches(HOLE).replace(HOLE, "…"),
-        What::Bool(truth) => truth.to_string(),
-        What::Int(number) => number.to_string(),
-        What::Library(label) => label.to_string(),
-        What::Null => "<null>".into(),
-        What::Function(_) => "<function>".into(),
-        What::List(_) => "<list>".into(),
-        What::Map | What::Instance(_) => "<object>".into(),
-        What::Class(_) => "<class>".into(),
-        What::Any | What::Position => "<unknown>".into(),
-    }
 }

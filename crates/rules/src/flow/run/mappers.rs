@@ -2,10 +2,10 @@
 
 use throughline_persistence::mybatis::{Splice, Turn};
 use throughline_program::{Nature, Sym};
-use throughline_syntax::{DefKind, Name};
+use throughline_syntax::{DefId, DefKind, ExprId, Name};
 
 use super::Run;
-use super::invocation::Invocation;
+use super::invocation::{Argument, Invocation};
 use super::sinks::{Manner, Spot};
 use crate::flow::domain::{self, Classes, Input, Key, Origin, Taint, Value, What};
 
@@ -27,6 +27,11 @@ struct Parameter {
 impl Run<'_> {
     /// None where `declared` is no method of a mapper.
     pub(super) fn call_mapper(&mut self, declared: &[Sym], call: &Invocation) -> Option<Value> {
+        if let Some((method, provider)) = declared.iter().find_map(|method| Some((*method, self.provider_of(*method)?)))
+        {
+            self.run_provider(method, provider, call);
+            return Some(self.stored(call));
+        }
         let mappers = self.mappers.clone();
         let method = *declared.iter().find(|method| !mappers.run_by(**method).is_empty())?;
         let parameters = self.parameters_of(method, call.args.iter().map(|argument| argument.value.clone()));
@@ -34,6 +39,41 @@ impl Run<'_> {
             self.splice_into(*statement, &parameters, Some(call));
         }
         Some(self.stored(call))
+    }
+
+    /// The method that `@SelectProvider` or one of its kin names.
+    fn provider_of(&self, method: Sym) -> Option<Sym> {
+        let unit = self.program.unit(method.file);
+        let is_it =
+            |annotation: &&ExprId| unit[unit.head(**annotation)].name().is_some_and(|name| name.ends_with("Provider"));
+        let annotation = *unit[unit[method.def].annotations].iter().find(is_it)?;
+        let written = unit
+            .keyword(annotation, "type")
+            .or(unit.keyword(annotation, "value"))
+            .or(unit.arguments(annotation).first().copied())?;
+        let class = unit
+            .descendants(written)
+            .filter_map(|it| self.resolver.definition(method.file.site(it)))
+            .find(|it| self.program[*it].kind.is_class())?;
+        let name =
+            unit.keyword(annotation, "method").and_then(|it| unit.string(it)).map_or(unit[method.def].name, Name::from);
+        self.resolver.members_of(class, name).into_iter().find(|it| self.program[*it].shape().body.is_some())
+    }
+
+    fn run_provider(&mut self, method: Sym, provider: Sym, call: &Invocation) {
+        let parameters = self.parameters_of(method, call.args.iter().map(|argument| argument.value.clone()));
+        let (unit, taken) = (self.program.unit(provider.file), &self.program[provider].shape().parameters);
+        let is_map =
+            |def: &DefId| unit[*def].ty.and_then(|ty| unit[unit.head(ty)].name()).is_some_and(|name| name == "Map");
+        let mut call = Invocation { receiver: Value::default(), object: None, ..call.clone() };
+        if taken.iter().all(is_map) && (parameters.len() > 1 || parameters.iter().any(|it| it.alias.is_some())) {
+            let named = parameters.into_iter().fold(Value::from(What::Map), |map, it| {
+                map.with_part(Key::Name(it.alias.unwrap_or(it.name)), it.bound.value, &self.inputs)
+            });
+            call.args = vec![Argument::new(named, None)];
+        }
+        self.providers.insert(provider);
+        self.call_on(provider, &call, None);
     }
 
     /// As `session.selectList("orders.find", filter)`.

@@ -8,6 +8,7 @@ mod characters;
 mod closures;
 mod collections;
 mod construction;
+mod dependencies;
 mod dispatch;
 mod entries;
 mod exprs;
@@ -15,9 +16,13 @@ mod guards;
 mod invocation;
 mod library;
 mod mappers;
+mod matching;
+mod middleware;
 mod names;
 mod operators;
+mod parameters;
 mod pieces;
+mod promises;
 mod responses;
 mod sinks;
 mod statements;
@@ -37,6 +42,7 @@ use throughline_routes::Framework;
 use throughline_syntax::{DefId, ExprId, Family, Name, Unit};
 
 pub use entries::Outcome;
+pub use middleware::middleware_of;
 pub use sinks::{Fault, Manner, Sighting};
 
 use super::domain::{Classes, Input, Inputs, Key, Origin, Place, State, Taint, Trail, Trails, Turn, Value};
@@ -59,6 +65,8 @@ pub struct Run<'a> {
     trails: Trails,
     natures: Natures,
     handlers: HashMap<Sym, Framework>,
+    /// The methods whose results MyBatis runs.
+    providers: HashSet<Sym>,
     advice: advice::Advice,
 
     frame: Frame<'a>,
@@ -98,6 +106,9 @@ struct Frame<'a> {
     /// What holds at its returns.
     exit: State,
     result: Option<Value>,
+    yielded: Vec<Value>,
+    /// The inputs that the variable of each loop over a collection was last given.
+    items: HashMap<DefId, Vec<Input>>,
     /// The part of an argument that a return gives.
     result_place: Option<Place>,
     /// The arguments that it changes.
@@ -116,6 +127,8 @@ impl Frame<'_> {
             sightings: Default::default(),
             exit: State::dead(),
             result: None,
+            yielded: Vec::new(),
+            items: HashMap::default(),
             result_place: None,
             changed: BTreeSet::new(),
             jumps: Vec::new(),
@@ -162,6 +175,7 @@ impl<'a> Run<'a> {
             inputs: Inputs::default(),
             trails: Trails::default(),
             handlers: HashMap::default(),
+            providers: HashSet::default(),
             frame: Frame::new(FileId::FIRST.module()),
             state: State::default(),
             stack: Vec::new(),

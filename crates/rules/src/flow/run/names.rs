@@ -164,7 +164,10 @@ impl Run<'_> {
                 _ => inherited.tainted([self.unknown(expr)]),
             }),
         };
-        self.typed(expr, value)
+        let value = self.typed(expr, value);
+        declared
+            .filter(|it| self.program[*it].kind == DefKind::Field)
+            .map_or(value.clone(), |field| self.declared_as(field, value))
     }
 
     /// What a field or an outer variable holds, going by all that is ever assigned to it.
@@ -184,7 +187,8 @@ impl Run<'_> {
     /// What its own file assigns to a variable after its declaration.
     fn values_given(&self, variable: Sym) -> Vec<ExprId> {
         let (unit, definition) = (self.unit(), &self.program[variable]);
-        if self.family() != Family::Java || definition.kind != DefKind::Field {
+        let is_component_data = definition.kind == DefKind::Property && unit.template.is_some();
+        if !is_component_data && (self.family() != Family::Java || definition.kind != DefKind::Field) {
             return unit.assignments_to(variable.def).iter().map(|it| it.value).collect();
         }
         let is_it = |target: ExprId| {

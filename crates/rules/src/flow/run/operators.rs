@@ -62,6 +62,13 @@ impl Run<'_> {
         match operator.as_str() {
             "==" | "===" => self.outcome(self.equality(&one, &other)),
             "!=" | "!==" => self.outcome(self.equality(&one, &other).negated()),
+            // As in `c >= 'a' && c <= 'z'`.
+            ">=" | "<"
+                if is_character(&one) && other.constant().is_some_and(|it| it.starts_with(char::is_alphanumeric)) =>
+            {
+                let is_within = Implied::when_true(self.checked(&one, Classes::FLAWS));
+                self.outcome(if operator == "<" { is_within.negated() } else { is_within })
+            }
             "<" | "<=" | ">" | ">=" => self.outcome(bounded(&one, &operator, &other).unwrap_or(Implied::given(None))),
             "in" => self.outcome(self.containment(&other, &one)),
             "not in" => self.outcome(self.containment(&other, &one).negated()),
@@ -189,6 +196,10 @@ impl Run<'_> {
             },
             (_, What::Bool(true)) if tested.implied.is_some() => tested.stated(),
             (_, What::Int(_)) if let Some(implied) = bounded(tested, "==", fixed) => implied,
+            (_, What::Text(character)) if is_character(tested) => {
+                let lacking = self.checked(tested, self.stopped_by(|stopper| stopper == &**character, false));
+                Implied { if_true: Some(self.checked(tested, Classes::FLAWS)), if_false: Some(lacking) }
+            }
             _ if fixed.has_taint(&|it| it.origin == Origin::Request) => Implied::given(None),
             _ => Implied::when_true(self.checked(tested, Classes::FLAWS)),
         }
@@ -204,6 +215,10 @@ impl Run<'_> {
             _ => Value::default(),
         }
     }
+}
+
+fn is_character(value: &Value) -> bool {
+    value.taints.iter().any(|taint| taint.cleared.contains(Classes::CHARACTER))
 }
 
 fn type_key() -> Key {

@@ -9,7 +9,7 @@ use super::invocation::Invocation;
 use super::sinks::{Manner, Spot};
 use crate::flow::domain::{Classes, Input, Key, Origin, Taint, Turn, Value, Variable, What};
 use crate::flow::model::{Effect, Pick, Reading, Summary};
-use crate::flow::templates::{Output, Template};
+use crate::flow::templates::{Output, Raw, Template};
 
 fn view_key() -> Key {
     Key::Name("<view>".into())
@@ -30,6 +30,9 @@ fn literals_of(unit: &Unit, expr: ExprId) -> Vec<&str> {
 impl Run<'_> {
     /// Checks what the current function returns, if it is a handler. Its caller may be another, which sends the same.
     pub(super) fn respond(&mut self, value: Value, at: ExprId) -> Value {
+        if self.providers.contains(&self.frame.function) {
+            self.reach("sql-injection", &value, at, "the statement that a provider returns");
+        }
         let page = match self.handlers.get(&self.frame.function) {
             Some(Framework::Spring) => self.spring_page(&value, at),
             Some(Framework::Flask)
@@ -156,8 +159,10 @@ impl Run<'_> {
         }
     }
 
-    fn sight_output(&mut self, template: &Template, output: &Output, taints: Vec<Taint>) {
-        let manner = if output.is_deliberate { Manner::Plain } else { Manner::Unescaping };
+    fn sight_output(&mut self, template: &Template, output: &Output, mut taints: Vec<Taint>) {
+        let manner = if output.raw == Raw::Deliberately { Manner::Plain } else { Manner::Unescaping };
+        // What is stored and stands as code is mostly a number or JSON.
+        taints.retain(|taint| output.raw != Raw::InScripts || taint.origin == Origin::Request);
         let spot = Spot { file: &template.path, line: output.line, sink: output.form, manner };
         // A mail is no page, and its text and subject are no markup.
         let is_mail = template.path.split('/').rev().skip(1).any(|folder| folder.contains("mail"));
@@ -174,7 +179,7 @@ impl Run<'_> {
         for template in &self.templates.all {
             for output in &template.outputs {
                 let origin = if output.reads_request { Origin::Request } else { Origin::Unknown };
-                if output.reads_request || output.is_deliberate {
+                if output.reads_request || output.raw == Raw::Deliberately {
                     self.sight_output(
                         template,
                         output,

@@ -190,7 +190,7 @@ impl<'a> Run<'a> {
             }
             // A whole answer that a script puts into its page is markup that the server has rendered.
             Origin::Stored if spot.file.ends_with(".js") && self.inputs.lineage(taint.input).count() == 1 => Level::Low,
-            Origin::Stored => self.models.flaws[flaw].stored,
+            Origin::Stored => row.and_then(|row| row.stored).unwrap_or(self.models.flaws[flaw].stored),
             _ => Level::Low,
         };
         let sighting = Sighting {

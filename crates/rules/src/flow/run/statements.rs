@@ -3,7 +3,7 @@
 use throughline_syntax::{Block, DefId, DefKind, ExprId, ExprKind, Family, Role, Stmt};
 
 use super::Run;
-use crate::flow::domain::{Implied, Key, State, Value, Variable, What};
+use crate::flow::domain::{Checks, Implied, Key, State, Value, Variable, What};
 
 /// A loop is run until nothing changes, but at most this often; once for each level less, where loops nest.
 const ROUNDS: usize = 4;
@@ -38,8 +38,7 @@ impl Run<'_> {
             Stmt::Return(value) => self.give_back(value),
             Stmt::Throw(error) => {
                 error.map(|error| self.eval(error));
-                self.may_throw();
-                self.state = State::dead();
+                self.throw();
             }
             Stmt::Break | Stmt::Continue => {
                 let (state, is_break) = (self.leave(), matches!(statement, Stmt::Break));
@@ -90,6 +89,9 @@ impl Run<'_> {
             Some(expr) => {
                 let value = self.eval(expr);
                 let value = self.declared_as(sym, value);
+                if matches!(self.unit()[expr].kind, ExprKind::Element(_)) {
+                    self.frame.items.insert(def, value.taints.iter().map(|taint| taint.input).collect());
+                }
                 self.hold(Variable::Declared(sym), value, expr, definition.line);
             }
             None => self.state.set(Variable::Declared(sym), self.zero_of(sym), None),
@@ -192,7 +194,7 @@ impl Run<'_> {
     fn repeat(&mut self, condition: Option<ExprId>, body: Block) {
         let depth = self.frame.jumps.iter().filter(|jumps| jumps.is_loop).count();
         let rounds = if self.is_exhausted() { 1 } else { ROUNDS.saturating_sub(depth).max(1) };
-        let mut after = State::dead();
+        let (mut after, mut passed) = (State::dead(), None);
         for round in 1..=rounds {
             let start = self.state.clone();
             let mut implied = condition.map_or(Implied::given(None), |condition| self.test(condition));
@@ -206,9 +208,11 @@ impl Run<'_> {
             self.frame.jumps.push(Jumps::new(true));
             self.block(body);
             if let Some(jumps) = self.frame.jumps.pop() {
+                passed = passed.or((!jumps.broken.is_dead).then(Checks::default));
                 after.join(jumps.broken, &self.inputs);
                 self.state.join(jumps.continued, &self.inputs);
             }
+            passed.get_or_insert_with(|| self.checks_of_items(body));
             self.state.join(start.clone(), &self.inputs);
             if self.state == start {
                 break;
@@ -220,7 +224,25 @@ impl Run<'_> {
         // A loop that seems never to end was left in a way that was not followed.
         if !after.is_dead {
             self.state = after;
+            self.state.assume(Some(&passed.unwrap_or_default()), &self.inputs);
         }
+    }
+
+    /// What the item of a loop over a collection has passed by the end of the body. That holds for the collection
+    /// afterwards, even if the body never ran.
+    fn checks_of_items(&self, body: Block) -> Checks {
+        let (unit, mut checks) = (self.unit(), Checks::default());
+        let Some(Stmt::Declare(item)) = unit[body].first().filter(|_| !self.state.is_dead) else { return checks };
+        for input in self.frame.items.get(item).into_iter().flatten().filter(|_| unit.assignments_to(*item).is_empty())
+        {
+            checks.add(*input, self.state.checks.of(*input, &self.inputs));
+        }
+        self.for_all_items(&checks)
+    }
+
+    pub(super) fn throw(&mut self) {
+        self.may_throw();
+        self.state = State::dead();
     }
 
     fn may_throw(&mut self) {

@@ -58,8 +58,10 @@ impl Run<'_> {
         let taints = kept.chain(added.taints.iter().copied());
         let end = written(right);
         let text = if start.ends_with(HOLE) { [&start, end.trim_start_matches(HOLE)].concat() } else { start + &end };
-        Value::text(&text)
-            .tainted(taints.map(|it| Taint { cleared: it.cleared - Classes::COMPUTED - Classes::HOST, ..it }))
+        Value::text(&text).tainted(
+            taints
+                .map(|it| Taint { cleared: it.cleared - Classes::COMPUTED - Classes::HOST - Classes::CHARACTER, ..it }),
+        )
     }
 
     /// `named` holds the values of placeholders that have names.

@@ -94,11 +94,16 @@ impl<'a> Run<'a> {
         self.call_on(function, call, receiver)
     }
 
+    /// Recursion is followed once round.
+    pub(super) fn may_run(&self, function: Sym) -> bool {
+        let rounds = self.stack.iter().filter(|running| **running == function).count();
+        rounds < 2 && !self.copies.has(function.file) && self.stack.len() <= DEPTH_LIMIT && !self.is_exhausted()
+    }
+
+    /// A function that is not run gives what it was given.
     pub(super) fn call_on(&mut self, function: Sym, call: &Invocation, receiver: Option<Place>) -> Value {
         self.calls.insert((function, self.frame.function));
-        // Recursion is followed once round. Past that, a call gives what it was given.
-        let rounds = self.stack.iter().filter(|running| **running == function).count();
-        if rounds > 1 || self.copies.has(function.file) || self.stack.len() > DEPTH_LIMIT || self.is_exhausted() {
+        if !self.may_run(function) {
             return Value::default().tainted(call.args.iter().flat_map(|argument| argument.value.all_taints()));
         }
         let (mut values, mut places) = self.bound(function, call);
@@ -250,7 +255,12 @@ impl<'a> Run<'a> {
         Summary {
             changed: changed.collect(),
             result: match definition.is(Flags::GENERATOR) {
-                true => Some(Value::from(What::List(None)).tainted(shape.values.iter().flat_map(Value::all_taints))),
+                true => Some(
+                    frame
+                        .yielded
+                        .into_iter()
+                        .fold(What::List(None).into(), |all: Value, it| all.pushed(it, &self.inputs)),
+                ),
                 false => frame.result,
             },
             result_place: frame.result_place,

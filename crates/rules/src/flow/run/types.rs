@@ -5,14 +5,15 @@ use throughline_program::{Nature, Site, Sym};
 use throughline_syntax::{DefKind, ExprId, ExprKind, Family, Name};
 
 use super::Run;
-use crate::flow::domain::{Value, What};
+use crate::flow::domain::{Classes, Value, What};
 
 const HARMLESS: &str = "int long short float double boolean Integer Long Short Float Double Boolean Number BigDecimal \
     BigInteger AtomicInteger AtomicLong UUID Date Timestamp LocalDate LocalDateTime LocalTime Instant OffsetDateTime \
     ZonedDateTime Duration number bigint bool Decimal datetime date UUID4 PositiveInt StrictInt int8 int16 int32 int64 \
     uint uint16 uint32 uint64 float32 float64 Time ObjectID ObjectId";
 /// Harmless alone, but a list of them is text.
-const CHARACTERS: &str = "char Character byte Byte rune uint8";
+const BYTES: &str = "byte Byte uint8";
+const CHARACTERS: &str = "char Character rune";
 
 /// The names that a label keeps from its start, and from its end.
 const KEPT_NAMES: (usize, usize) = (3, 4);
@@ -52,7 +53,12 @@ impl Run<'_> {
     }
 
     pub(super) fn of_type(&self, ty: Site, value: Value) -> Value {
-        if value.has_taint(&|_| true) && self.is_harmless_type(ty) { emptied(&value) } else { value }
+        match self.program[ty].name() {
+            _ if !value.has_taint(&|_| true) => value,
+            Some(name) if among(&name, CHARACTERS) => value.clearing(Classes::CHARACTER),
+            _ if self.is_harmless_type(ty) => emptied(&value),
+            _ => value,
+        }
     }
 
     pub(super) fn is_harmless_type(&self, ty: Site) -> bool {
@@ -66,16 +72,16 @@ impl Run<'_> {
     }
 
     pub(super) fn are_harmless(&self, natures: &[Nature]) -> bool {
-        let is_character = |nature: &Nature| matches!(nature, Nature::Foreign(name) if among(name, CHARACTERS));
+        let is_byte = |nature: &Nature| matches!(nature, Nature::Foreign(name) if among(name, BYTES));
         let is_harmless = |nature: &Nature| match nature {
-            Nature::Foreign(name) => among(last_name(name), HARMLESS) || is_character(nature),
+            Nature::Foreign(name) => among(last_name(name), HARMLESS) || is_byte(nature),
             Nature::Instance(class) => {
                 self.program[*class].kind == DefKind::Enum
                     || self.program[*class].kind == DefKind::NamedType
                         && self.program[*class].ty.is_some_and(|ty| self.is_number_type(class.file.site(ty)))
                     || self.resolver.library_bases(*class).iter().any(|base| base.starts_with("enum."))
             }
-            Nature::Sequence(items) => !items.iter().any(is_character) && self.are_harmless(items),
+            Nature::Sequence(items) => !items.iter().any(is_byte) && self.are_harmless(items),
             _ => false,
         };
         !natures.is_empty() && natures.iter().all(is_harmless)

@@ -1,16 +1,25 @@
-//! Constraints that a framework checks before a handler runs: Bean Validation, Pydantic, and NestJS's pipes.
+//! Constraints that a framework checks before a handler runs: Bean Validation, Pydantic, NestJS's pipes, Gin's tags.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use throughline_core::text::among;
 use throughline_program::Sym;
 use throughline_syntax::{DefKind, ExprId, ExprKind, Family};
 
 use super::Run;
+use crate::flow::compiled;
 use crate::flow::domain::{Checks, Classes, Key, Value, What};
 use crate::flow::model::Test;
 
 /// What passes one of these is a number, a date, an id or one of a fixed list.
 const CLOSED: &str = "ParseIntPipe ParseFloatPipe ParseBoolPipe ParseUUIDPipe ParseEnumPipe IsIn IsEnum IsInt IsNumber \
     IsNumberString IsUUID IsMongoId IsAlpha IsAlphanumeric IsDateString Digits UUID";
+
+const CLOSED_FIELDS: &str = "Integer Float Decimal Boolean Date DateTime Time UUID Slug Choice TypedChoice MultipleChoice \
+    ModelChoice ModelMultipleChoice PrimaryKeyRelated GenericIPAddress IPAddress";
+static CLOSED_TAG: LazyLock<Regex> =
+    LazyLock::new(|| compiled(r#"binding:"[^"]*\b(?:oneof=|alpha|numeric|number|uuid)"#));
 
 impl Run<'_> {
     /// Goes on where `value`, which is given as `parameter`, has passed its constraints and those of its fields.
@@ -23,18 +32,42 @@ impl Run<'_> {
             Family::Script => self.program.mentions("ValidationPipe".into()).next().is_some(),
             _ => true,
         };
-        if let (What::Instance(class), true) = (&value.what, is_checked) {
+        if is_checked {
+            checks = checks.and(&self.constraints_of_fields(&value));
+        }
+        self.state.assume(Some(&checks), &self.inputs);
+        value.mapped(&mut |taint| taint.clearing(checks.of(taint.input, &self.inputs)))
+    }
+
+    pub(super) fn constraints_of_fields(&mut self, value: &Value) -> Checks {
+        let mut checks = Checks::default();
+        if let What::Instance(class) = &value.what {
             for class in self.resolver.lineage(*class).iter().copied() {
                 let unit = self.program.unit(class.file);
                 for (name, def) in
                     unit.members(class.def).into_iter().filter(|(_, def)| unit[*def].kind == DefKind::Field)
                 {
-                    checks = checks.and(&self.constraints(class.file.sym(def), &self.read(&value, Key::Name(name))));
+                    checks = checks.and(&self.constraints(class.file.sym(def), &self.read(value, Key::Name(name))));
                 }
             }
         }
-        self.state.assume(Some(&checks), &self.inputs);
-        value.mapped(&mut |taint| taint.clearing(checks.of(taint.input, &self.inputs)))
+        checks
+    }
+
+    /// The data of a Django form or a DRF serializer, less the fields that can only be numbers, dates or choices.
+    pub(super) fn validated(&self, form: &Value) -> Value {
+        let mut data = Value::from(What::Map).tainted(form.all_taints());
+        let What::Instance(class) = form.what else { return data };
+        for class in self.resolver.lineage(class) {
+            let unit = self.program.unit(class.file);
+            for (name, def) in unit.members(class.def) {
+                let kind = unit[def].value.and_then(|value| unit[unit.head(value)].name());
+                if kind.is_some_and(|kind| among(kind.trim_end_matches("Field"), CLOSED_FIELDS)) {
+                    data = data.with_part(Key::Name(name), Value::default(), &self.inputs);
+                }
+            }
+        }
+        data
     }
 
     fn constraints(&mut self, variable: Sym, value: &Value) -> Checks {
@@ -46,6 +79,9 @@ impl Run<'_> {
             let pattern = match unit[part].kind {
                 ExprKind::Name { name, .. } if among(&name, CLOSED) => return self.checked(value, Classes::FLAWS),
                 ExprKind::Keyword { name, value } if among(&name, "regexp regex pattern") => value,
+                ExprKind::Str(tag) if self.family() == Family::Go && CLOSED_TAG.is_match(&unit[tag]) => {
+                    return self.checked(value, Classes::FLAWS);
+                }
                 ExprKind::Regex(_) => part,
                 _ => continue,
             };
