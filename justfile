@@ -39,6 +39,10 @@ bench-model *CHECKOUT_AND_NAME:
 bench-routes +CHECKOUTS:
     cargo run --release --bin bench-routes -- {{ CHECKOUTS }}
 
+# Measure the static analysis beside building the program model, on each CHECKOUT
+bench-analysis +CHECKOUTS:
+    cargo run --release --bin bench-analysis -- {{ CHECKOUTS }}
+
 # Write the sample shop's database from its schema and seed
 shop-db:
     THROUGHLINE_UPDATE=1 cargo test its_database_is_its_schema_and_seed

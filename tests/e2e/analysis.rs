@@ -92,3 +92,27 @@ fn an_edit_to_a_settings_file_counts_at_once_and_no_secret_is_shown() {
     assert_eq!(places(&code.json(TOOL, json!({}))["items"]), ["hard-coded-secret application.yml:2"]);
     assert_lacks(&(code.everything(TOOL, json!({})) + &code.text(TOOL, json!({"format": "sarif"}))), &["vQ7mZ2rTk9Lx"]);
 }
+
+#[test]
+fn a_path_finds_a_shared_sink_and_shows_the_way_through_itself() {
+    let route = |name: &str| {
+        format!("const find = require('../db');\nmodule.exports = (req, res) => find(req.query.{name});\n")
+    };
+    let project = Project::with(&[
+        (
+            "app.js",
+            "const app = require('express')();\napp.get('/a', require('./a/a'));\napp.get('/b', require('./b/b'));\n",
+        ),
+        ("db.js", "module.exports = name => db.query(`select 1 where name = '${name}'`);\n"),
+        ("a/a.js", &route("a")),
+        ("b/b.js", &route("b")),
+        ("c/c.js", "module.exports = 1;\n"),
+    ]);
+    let mut code = project.serve("code-server");
+    for (path, source) in [("a", "a/a.js"), ("b", "b/b.js")] {
+        let report = code.json(TOOL, json!({"path": path}));
+        assert_eq!(places(&report["items"]), ["sql-injection db.js:1"]);
+        assert_eq!(report["items"][0]["flow"][0]["file"], source);
+    }
+    assert_eq!(code.json(TOOL, json!({"path": "c"}))["total"], 0);
+}

@@ -4,6 +4,7 @@ mod binaries;
 mod client;
 #[cfg(unix)]
 pub mod databases;
+pub mod first_call;
 pub mod large_program;
 mod large_schema;
 pub mod programs;

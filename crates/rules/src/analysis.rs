@@ -97,6 +97,7 @@ impl Hit {
             message: self.message.clone(),
             fix: self.fix.clone().unwrap_or_else(|| rule.fix.clone()),
             flow: self.flow.iter().map(step).collect(),
+            other_flows: self.other_flows.iter().map(|flow| flow.iter().map(step).collect()).collect(),
             endpoints: Vec::new(),
         }
     }

@@ -31,7 +31,7 @@ impl Analyser {
 impl External {
     fn into_draft(self) -> Draft {
         let Self { rule, cwe, severity, confidence, file, line, message, fix } = self;
-        let (fingerprint, flow, endpoints) = Default::default();
+        let (fingerprint, flow, other_flows, endpoints) = Default::default();
         Draft {
             finding: Finding {
                 rule,
@@ -44,6 +44,7 @@ impl External {
                 message,
                 fix,
                 flow,
+                other_flows,
                 endpoints,
             },
             category: if cwe.is_some() { Category::Security } else { Category::Quality },

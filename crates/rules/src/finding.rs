@@ -28,6 +28,9 @@ pub struct Finding {
     pub fix: String,
     /// From the source to the sink. Empty where no data was followed.
     pub flow: Vec<Step>,
+    /// Further ways to the same sink, each through a file that no earlier one passes.
+    #[serde(skip)]
+    pub other_flows: Vec<Vec<Step>>,
     /// The endpoints that reach it, those that need no login first.
     pub endpoints: Vec<Reach>,
 }
@@ -65,6 +68,7 @@ pub(crate) struct Hit {
     pub fix: Option<String>,
     /// The file and line of each step.
     pub flow: Vec<(String, usize)>,
+    pub other_flows: Vec<Vec<(String, usize)>>,
     /// The endpoints whose input reaches it, by their places in the list of routes. None for all that run its code.
     pub endpoints: Option<Vec<usize>>,
 }

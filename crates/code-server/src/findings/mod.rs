@@ -31,6 +31,7 @@ impl From<&Finding> for Shown {
     fn from(finding: &Finding) -> Self {
         let mut shown = Self { finding: finding.clone(), total_endpoints: finding.endpoints.len() };
         shown.finding.endpoints.truncate(LISTED_ENDPOINTS);
+        shown.finding.other_flows = Vec::new();
         shown
     }
 }

@@ -9,7 +9,9 @@ use serde::Serialize;
 use throughline_core::files::below;
 use throughline_core::text::clip;
 use throughline_core::wording::{did_you_mean, first_few};
-use throughline_rules::{Analysis, Category, Finding, Level, Rule};
+use throughline_rules::{Analysis, Category, Finding, Level, Rule, Step};
+
+use super::Shown;
 
 /// The `rules` argument, as the ids that it stands for.
 #[derive(Default)]
@@ -98,14 +100,24 @@ fn advice(word: &str, rules: &[Rule]) -> String {
     format!("{hint} Give security, quality, a CWE such as CWE-89, or ids: {}", first_few(&ids, 80))
 }
 
-/// Whether the sink or a step of the flow is in the file or folder `path`.
-fn passes_through(finding: &Finding, path: &str) -> bool {
-    finding.flow.iter().map(|step| &step.file).chain([&finding.file]).any(|file| below(file, path).is_some())
-}
-
 impl Selection {
+    /// The first of a finding's flows that has a step in `path`.
+    fn flow_through<'f>(&self, finding: &'f Finding) -> Option<&'f Vec<Step>> {
+        [&finding.flow]
+            .into_iter()
+            .chain(&finding.other_flows)
+            .find(|flow| flow.iter().any(|step| below(&step.file, &self.path).is_some()))
+    }
+
+    pub fn shown(&self, finding: &Finding) -> Shown {
+        let mut shown = Shown::from(finding);
+        shown.finding.flow = self.flow_through(finding).unwrap_or(&finding.flow).clone();
+        shown
+    }
+
     pub fn covers(&self, finding: &Finding) -> bool {
-        self.rules.includes(&finding.rule) && passes_through(finding, &self.path)
+        self.rules.includes(&finding.rule)
+            && (below(&finding.file, &self.path).is_some() || self.flow_through(finding).is_some())
     }
 
     /// The findings to list. Those that only their levels keep out are counted in `unlisted`.

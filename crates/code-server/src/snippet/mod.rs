@@ -132,6 +132,7 @@ impl Reading {
             message: "This is not well-formed XML".into(),
             fix: rule.fix.clone(),
             flow: Vec::new(),
+            other_flows: Vec::new(),
             endpoints: Vec::new(),
         })
     }

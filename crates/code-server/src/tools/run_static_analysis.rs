@@ -118,7 +118,7 @@ impl Tool for RunStaticAnalysis {
             selection.sift(analysis.findings.iter(), &mut summary.unlisted)
         };
         summary.counts = Counts::of(listed.iter().copied());
-        let (items, analyser) = (listed.into_iter().map(Shown::from).collect(), audit.analyser.clone());
+        let (items, analyser) = (listed.into_iter().map(|it| selection.shown(it)).collect(), audit.analyser.clone());
         Ok(Report { auditor: self.0.clone(), analyser, outside, are_suppressed: args.suppressed, items, summary })
     }
 }

@@ -1,4 +1,4 @@
-# The classes of flaw that data flow finds. docs/flow-rules.md explains the fields of these files.
+# The classes of flaw that data flow finds. docs/own-rules.md explains the fields of these files.
 flaws:
   - id: sql-injection
     name: SQL injection

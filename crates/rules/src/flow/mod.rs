@@ -122,7 +122,9 @@ fn follow_in_pages(resources: &Resources, models: &Models, cancel: &Cancel) -> R
     let subject = Subject { program, snapshot: &code, endpoints: &[], is_snippet: false };
     let mut hits = report::hits(&run::Run::over(&setting, &[], &progress), &subject, models, &Default::default());
     for hit in &mut hits {
-        for file in hit.flow.iter_mut().map(|(file, _)| file).chain([&mut hit.file]) {
+        for file in
+            hit.flow.iter_mut().chain(hit.other_flows.iter_mut().flatten()).map(|(file, _)| file).chain([&mut hit.file])
+        {
             *file = pages::page_of(file).into();
         }
     }

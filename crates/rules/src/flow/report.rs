@@ -1,9 +1,10 @@
-//! From sightings to hits: one for each flaw and line, with its shortest way and the endpoints that lead to it.
+//! From sightings to hits: one for each flaw and line, with its ways and the endpoints that lead to it.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use throughline_core::Note;
+use throughline_openapi::Auth;
 use throughline_program::Sym;
 use throughline_syntax::Name;
 
@@ -17,102 +18,135 @@ use crate::{Level, Subject};
 
 /// A longer way keeps its two ends.
 const STEP_LIMIT: usize = 14;
+const WAY_LIMIT: usize = 1000;
 const OUTPUT_LIMIT: usize = 60;
 
+type Seen<'s> = (&'s Sighting<'s>, Option<Sym>);
+
+struct Report<'r> {
+    outcome: &'r Outcome<'r>,
+    subject: &'r Subject<'r>,
+    models: &'r Models,
+    reach: &'r Reach,
+    /// The gravest sighting of each fault in each function.
+    worst: BTreeMap<(Sym, Fault<'r>), Gravity>,
+    /// How many calls hand a query to each sink.
+    callers: BTreeMap<(Name, u32), usize>,
+    is_flooded: bool,
+    doubted: Classes,
+}
+
+type Gravity = (Level, bool, Reverse<u32>);
+
+fn gravity(sighting: &Sighting) -> Gravity {
+    (sighting.confidence, !sighting.is_minor, Reverse(sighting.line))
+}
+
 pub fn hits(outcome: &Outcome, subject: &Subject, models: &Models, reach: &Reach) -> Vec<Hit> {
-    let mut by_place = BTreeMap::<_, Vec<_>>::new();
+    let (mut by_place, mut worst, mut callers) = (BTreeMap::<_, Vec<Seen>>::new(), BTreeMap::new(), BTreeMap::new());
     for (sighting, handler) in &outcome.sightings {
         by_place.entry((sighting.file, sighting.line, sighting.fault)).or_default().push((sighting, *handler));
-    }
-    let gravity = |it: &Sighting| (it.confidence, !it.is_minor, Reverse(it.line));
-    let mut worst = BTreeMap::<(Sym, Fault), _>::new();
-    for (sighting, _) in &outcome.sightings {
         let known = worst.entry((sighting.function, sighting.fault)).or_insert(gravity(sighting));
         *known = gravity(sighting).max(*known);
     }
-    let manners = || by_place.values().map(|seen| seen[0].0.manner);
-    let mut callers = BTreeMap::<_, usize>::new();
-    for manner in manners() {
-        if let Manner::Through(file, line) = manner {
+    for seen in by_place.values() {
+        if let Manner::Through(file, line) = seen[0].0.manner {
             *callers.entry((file, line)).or_default() += 1;
         }
     }
-    let is_flooded = flooding_outputs(outcome).is_some();
-    let doubted = doubted(subject.program, models);
-    let hit = |seen: &Vec<(&Sighting, Option<Sym>)>| {
+    let (is_flooded, doubted) = (flooding_outputs(outcome).is_some(), doubted(subject.program, models));
+    let report = Report { outcome, subject, models, reach, worst, callers, is_flooded, doubted };
+    by_place.values().filter_map(|seen| report.hit(seen)).collect()
+}
+
+impl Report<'_> {
+    fn hit(&self, seen: &[Seen]) -> Option<Hit> {
         let confidence = seen.iter().map(|(it, _)| it.confidence).max()?;
         let surest = seen.iter().filter(|(it, _)| it.confidence == confidence);
-        let endpoints: BTreeSet<_> = surest
-            .clone()
-            .flat_map(|(_, handler)| handler.iter().flat_map(|it| reach.served_by(*it)))
-            .copied()
-            .collect();
-        // The way that is shown is one from an open endpoint, where there is one.
-        let is_guarded = |handler: Sym| {
-            reach
-                .served_by(handler)
-                .iter()
-                .all(|at| subject.endpoints[*at].auth() == throughline_openapi::Auth::Required)
-        };
-        let ways =
-            surest.take(64).map(|(it, handler)| (it, handler.map(is_guarded), outcome.trails.lines(it.taint.trail)));
-        let (sighting, _, lines) =
-            ways.min_by_key(|(it, guarded, lines)| (it.is_minor, guarded.is_none(), *guarded, lines.len()))?;
-        if sighting.is_minor && worst[&(sighting.function, sighting.fault)] > gravity(sighting) {
+        let served = |handler: &Option<Sym>| handler.map_or(&[][..], |it| self.reach.served_by(it));
+        let endpoints: BTreeSet<_> = surest.clone().flat_map(|(_, handler)| served(handler)).copied().collect();
+
+        // The first way is one from an open endpoint, where there is one.
+        let is_guarded =
+            |handler| served(handler).iter().all(|at| self.subject.endpoints[*at].auth() == Auth::Required);
+        let ways = surest
+            .take(WAY_LIMIT)
+            .map(|(it, handler)| ((it.is_minor, handler.is_none(), is_guarded(handler)), self.way(it), *it));
+        let mut ways: Vec<_> = ways.collect();
+        ways.sort_by_key(|(rank, way, _)| (*rank, way.len()));
+        let sighting = ways[0].2;
+        if self.is_told_elsewhere(sighting) {
             return None;
         }
-        // The sink's own finding shows the way through its only caller.
-        if matches!(sighting.manner, Manner::Through(file, line) if callers.get(&(file, line)) <= Some(&1)) {
-            return None;
-        }
-        let confidence = if is_flooded && is_stored_output(sighting) { Level::Low } else { confidence };
-        let mut flow: Vec<_> =
-            lines.iter().map(|(file, line)| (subject.program[*file].path.clone(), *line as usize)).collect();
-        let end = (sighting.file.to_string(), sighting.line as usize);
-        flow.truncate(flow.iter().position(|step| *step == end).unwrap_or(flow.len()));
-        flow.push(end);
-        flow.dedup();
-        flow.drain(
-            (STEP_LIMIT / 2).min(flow.len())
-                ..flow.len().saturating_sub(STEP_LIMIT / 2).max((STEP_LIMIT / 2).min(flow.len())),
-        );
-        let (rule, confidence, message) = match sighting.fault {
-            Fault::Setting(rule) => (
-                rule.to_owned(),
-                confidence,
-                format!("{} is given a weak algorithm by a variable or a setting", sighting.sink),
-            ),
-            Fault::Flaw(at) => {
-                let data = match sighting.taint.origin {
-                    Origin::Request if subject.is_snippet => "untrusted input",
-                    Origin::Request => "request input",
-                    Origin::Shared => "request input, kept in a shared variable,",
-                    Origin::Stored => "stored data",
-                    _ => "a value of unknown origin",
-                };
-                let routes = endpoints.iter().map(|at| validated(&subject.endpoints[*at], subject.program, models));
-                let validated = routes.reduce(|all, one| all & one).unwrap_or_default();
-                let (flaw, is_doubted) = (&models.flaws[at], (doubted | validated).contains(Classes::nth(at)));
-                let unless = if is_doubted { ", unless the project's validation stops it" } else { "" };
-                (
-                    flaw.id.clone(),
-                    if is_doubted { Level::Low } else { confidence },
-                    format!("{}: {data} reaches {}{unless}", flaw.name, sighting.sink),
-                )
-            }
-        };
+        let mut files = BTreeSet::new();
+        let passes_new_file =
+            |way: &Vec<(String, usize)>| way.iter().filter(|(file, _)| files.insert(file.clone())).count() > 0;
+        let mut flows = ways.into_iter().map(|(_, way, _)| way).filter(passes_new_file);
+
+        let (rule, message, is_doubted) = self.words(sighting, &endpoints);
         Some(Hit {
             rule,
-            confidence,
+            confidence: if is_doubted || self.is_flooded && is_stored_output(sighting) {
+                Level::Low
+            } else {
+                confidence
+            },
             file: sighting.file.to_string(),
             line: sighting.line as usize,
             message,
             fix: sighting.fix.map(String::from),
-            flow: if sighting.taint.is_proven() { flow } else { Vec::new() },
+            flow: flows.next().unwrap_or_default(),
+            other_flows: flows.collect(),
             endpoints: Some(Vec::from_iter(endpoints)).filter(|found| !found.is_empty()),
         })
-    };
-    by_place.values().filter_map(hit).collect()
+    }
+
+    fn is_told_elsewhere(&self, sighting: &Sighting) -> bool {
+        match sighting.manner {
+            // The sink's own finding shows the way through its only caller.
+            Manner::Through(file, line) => self.callers.get(&(file, line)) <= Some(&1),
+            _ => sighting.is_minor && self.worst[&(sighting.function, sighting.fault)] > gravity(sighting),
+        }
+    }
+
+    fn way(&self, sighting: &Sighting) -> Vec<(String, usize)> {
+        if !sighting.taint.is_proven() {
+            return Vec::new();
+        }
+        let end = (sighting.file.to_string(), sighting.line as usize);
+        let lines = self.outcome.trails.lines(sighting.taint.trail).into_iter();
+        let steps = lines.map(|(file, line)| (self.subject.program[file].path.clone(), line as usize));
+        let mut way: Vec<_> = steps.take_while(|step| *step != end).collect();
+        way.push(end);
+        if way.len() > STEP_LIMIT {
+            way.drain(STEP_LIMIT / 2..way.len() - STEP_LIMIT / 2);
+        }
+        way
+    }
+
+    /// The rule, the message, and whether validation that is not followed may stop the flaw.
+    fn words(&self, sighting: &Sighting, endpoints: &BTreeSet<usize>) -> (String, String, bool) {
+        let (subject, sink) = (self.subject, sighting.sink);
+        let at = match sighting.fault {
+            Fault::Flaw(at) => at,
+            Fault::Setting(rule) => {
+                return (rule.into(), format!("{sink} is given a weak algorithm by a variable or a setting"), false);
+            }
+        };
+        let data = match sighting.taint.origin {
+            Origin::Request if subject.is_snippet => "untrusted input",
+            Origin::Request => "request input",
+            Origin::Shared => "request input, kept in a shared variable,",
+            Origin::Stored => "stored data",
+            _ => "a value of unknown origin",
+        };
+        let is_stopped = |classes: Classes| classes.contains(Classes::nth(at));
+        let is_validated = |at: &usize| is_stopped(validated(&subject.endpoints[*at], subject.program, self.models));
+        let is_doubted = is_stopped(self.doubted) || !endpoints.is_empty() && endpoints.iter().all(is_validated);
+        let (flaw, unless) =
+            (&self.models.flaws[at], if is_doubted { ", unless the project's validation stops it" } else { "" });
+        (flaw.id.clone(), format!("{}: {data} reaches {sink}{unless}", flaw.name), is_doubted)
+    }
 }
 
 fn is_stored_output(sighting: &Sighting) -> bool {

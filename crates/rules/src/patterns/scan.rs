@@ -141,6 +141,7 @@ impl Patterns {
             message: found.message,
             fix: None,
             flow: Vec::new(),
+            other_flows: Vec::new(),
             endpoints: None,
         };
         Scan { hits: matches.into_iter().map(hit).collect(), is_partial }

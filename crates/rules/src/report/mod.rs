@@ -57,8 +57,7 @@ pub(crate) fn finish(drafts: Vec<Draft>, subject: &Subject, rules: &RuleSet, can
 fn show_steps(drafts: &mut [Draft], subject: &Subject) {
     let mut by_file: BTreeMap<String, Vec<&mut Step>> = BTreeMap::new();
     for draft in drafts {
-        draft.finding.flow.dedup_by(|next, kept| (&next.file, next.line) == (&kept.file, kept.line));
-        for step in &mut draft.finding.flow {
+        for step in draft.finding.flow.iter_mut().chain(draft.finding.other_flows.iter_mut().flatten()) {
             by_file.entry(step.file.clone()).or_default().push(step);
         }
     }

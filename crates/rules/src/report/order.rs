@@ -13,6 +13,10 @@ pub(super) fn rank(Draft { finding, category, .. }: &Draft) -> impl Ord + use<> 
     (
         finding.confidence == Level::Low,
         *category == Category::Quality,
+        // What anyone can exploit comes before what is worse behind a login.
+        finding.flow.is_empty()
+            || finding.severity == Level::Low
+            || finding.endpoints.first().is_none_or(|it| it.auth != Auth::None),
         Reverse(finding.severity),
         finding.endpoints.first().map_or(u8::MAX, |reach| protection(reach.auth)),
         Reverse(finding.confidence),

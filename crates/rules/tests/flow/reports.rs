@@ -64,3 +64,25 @@ fn a_language_that_is_only_outlined_is_named() {
     let analysis = analyse_with(&ANALYSER, &files("--- a.php\n<?php function a() {}\n"), false);
     assert!(analysis.notes.iter().any(|note| note.code == "no_data_flow" && note.message.ends_with("PHP")));
 }
+
+#[test]
+fn what_needs_no_login_comes_first() {
+    let findings = flows(
+        "--- app.js\nconst app = require('express')(), passport = require('passport');
+         app.get('/a', passport.authenticate('jwt'), (req, res) => eval(req.query.a));
+         app.get('/b', (req, res) => res.redirect(req.query.b));
+         app.get('/c', (req, res) => eval(req.query.c));",
+    );
+    assert_eq!(Vec::from_iter(findings.iter().map(|it| it.line)), [4, 3, 2]);
+}
+
+#[test]
+fn a_receiver_that_is_not_declared_goes_by_its_name_or_by_its_query() {
+    let java = "--- A.java\nclass A { void find(String name) {
+        jdbcTemplate.queryForList(name); // FLAW sql-injection
+        restTemplate.getForObject(name, String.class); // FLAW ssrf
+        helper.query(\"select 1 where a = \" + name); // FLAW sql-injection
+        helper.query(\"by name \" + name); } }";
+    expect_with(&ANALYSER, java, true);
+    expect_with(&ANALYSER, "--- a.js\nfunction find(text) { pool.query(text); } // FLAW sql-injection", true);
+}

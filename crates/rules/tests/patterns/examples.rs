@@ -78,6 +78,8 @@ fn every_example_holds() {
                 let analysis = with_subject(&texts(&[(&file, &code)]), is_snippet, |subject| run(&ANALYSER, subject));
                 let verdict = match of_rule(&analysis.findings, &id).iter().map(|finding| finding.confidence).max() {
                     None => "clean",
+                    // In a project, only data flow makes these surer.
+                    Some(Level::Low) if ["eval", "shell-command", "unsafe-load"].contains(&id.as_str()) => "flagged",
                     Some(Level::Low) => "doubtful",
                     Some(_) => "flagged",
                 };

@@ -6,6 +6,8 @@ sinks:
   - {flaw: sql-injection, call: executeQuery executeUpdate executeLargeUpdate prepareStatement prepareCall nativeSQL addBatch createQuery createNativeQuery createSQLQuery createStoredProcedureQuery sqlRestriction, argument: 0}
   - {flaw: sql-injection, of: "*Statement createStatement <stmt> <statement>", call: execute, argument: 0}
   - {flaw: sql-injection, of: "*JdbcTemplate *JdbcOperations JdbcClient DatabaseClient <jdbcTemplate>", call: query* update batchUpdate execute sql, argument: 0}
+  # Whatever the receiver, by what the text reads like.
+  - {flaw: sql-injection, call: query* execute* update select* find*, when: [{argument: 0, is: "(?is)^[…\\s(]*(select\\s|insert\\s+into|update\\s|delete\\s+from)"}], argument: 0}
   - {flaw: sql-injection, of: QueryRunner, call: query update insert execute batch, argument: 0 1, reading: text}
   - {flaw: sql-injection, of: Db Db.use SqlRunner.* Handle DSL DSLContext Sql, call: query execute find findFirst update select selectList selectOne fetch resultQuery condition createUpdate rows, argument: 0, reading: text}
   - {flaw: sql-injection, of: "*Wrapper *Wrapper.* Wrappers.* lambdaQuery.*", call: apply last having setSql exists notExists, argument: 0}

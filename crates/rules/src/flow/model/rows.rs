@@ -1,4 +1,4 @@
-//! The rows of a data-flow file. docs/flow-rules.md explains each field.
+//! The rows of a data-flow file. docs/own-rules.md explains each field.
 
 use serde::Deserialize;
 

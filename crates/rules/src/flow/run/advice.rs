@@ -7,7 +7,7 @@ use throughline_syntax::{Family, Name, Role};
 use super::Run;
 use super::invocation::Invocation;
 use super::types::last_name;
-use crate::flow::domain::{Key, Place, Value, Variable, What};
+use crate::flow::domain::{Key, Place, Taint, Value, Variable, What};
 
 /// The `@Before` methods, by the annotation that their pointcut names.
 #[derive(Default)]
@@ -66,7 +66,14 @@ impl Run<'_> {
             self.summarised(aspect, given, &[None, Some(Place::from(held))], None);
             let Some(after) = self.state.get(held).and_then(|point| point.part(arguments)).cloned() else { continue };
             for (position, value) in (0..).zip(&mut values[1..]) {
-                *value = self.read(&after, Key::Position(position));
+                // The aspect runs inside the call, so it is no step before it.
+                let given = value.all_taints();
+                let trail = |input| {
+                    given.iter().find(|it| self.inputs.lineage(input).any(|from| from == it.input)).map(|it| it.trail)
+                };
+                *value = self
+                    .read(&after, Key::Position(position))
+                    .mapped(&mut |taint| Taint { trail: trail(taint.input).unwrap_or(taint.trail), ..taint });
             }
         }
     }

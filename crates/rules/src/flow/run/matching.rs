@@ -6,7 +6,7 @@ use throughline_syntax::{ExprKind, Family, Name};
 
 use super::Run;
 use super::invocation::Invocation;
-use crate::flow::domain::{HOLE, Value, What};
+use crate::flow::domain::{HOLE, Value, Variable, What};
 use crate::flow::model::{Condition, Row};
 
 impl<'a> Run<'a> {
@@ -52,7 +52,18 @@ impl<'a> Run<'a> {
             owners.extend(self.library_types(object));
         }
         // Where nothing says what a receiver is, its name is the best guess.
-        if self.is_dynamic() && call.receiver.label().is_none() || owners.is_empty() {
+        let undeclared =
+            self.place_of(object).filter(|place| place.path.is_empty()).and_then(|place| match place.variable {
+                Variable::Undeclared(name) => Some(name),
+                _ => None,
+            });
+        // Java's fields are mostly named after their types.
+        if let Some(name) =
+            undeclared.filter(|name| self.family() == Family::Java && name.is_ascii() && !name.is_empty())
+        {
+            owners.push([&name[..1].to_uppercase(), &name[1..]].concat().as_str().into());
+        }
+        if self.is_dynamic() && call.receiver.label().is_none() || owners.is_empty() || undeclared.is_some() {
             if let ExprKind::Call { callee, .. } = self.unit()[object].kind {
                 owners.extend(self.unit()[callee].name());
             }

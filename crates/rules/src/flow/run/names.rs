@@ -1,5 +1,6 @@
 //! What names and members are worth, inside the current function and outside it.
 
+use throughline_core::text::among;
 use throughline_program::{Nature, Sym};
 use throughline_syntax::{DefKind, ExprId, ExprKind, Family, Flags, Name, Role};
 
@@ -11,7 +12,7 @@ use crate::flow::domain::{HOLE, Key, Origin, Place, Taint, Turn, Value, Variable
 /// A variable that is assigned in more places than this holds something unknown.
 const ASSIGNMENT_LIMIT: usize = 8;
 
-/// What a snippet may use undeclared, and no caller gives it.
+/// What code may use undeclared, and no caller gives it.
 const AMBIENT: &str =
     "undefined process document window location navigator os sys settings config self req request str int float bool";
 
@@ -60,10 +61,10 @@ impl Run<'_> {
             return self.eval(element);
         }
         match (self.resolved(expr), place.map(|place| place.variable)) {
-            (Some(value), _) if !self.is_snippet || value.label().is_none() => value,
-            (_, Some(Variable::Undeclared(name))) => self.undeclared(expr, name),
-            (Some(value), _) => value,
-            _ => Value::default(),
+            (known, Some(Variable::Undeclared(name))) if known.as_ref().is_none_or(|it| it.label().is_some()) => {
+                self.undeclared(expr, name, known.and_then(|it| it.label()).unwrap_or(name))
+            }
+            (known, _) => known.unwrap_or_default(),
         }
     }
 
@@ -75,25 +76,24 @@ impl Run<'_> {
         self.program[variable].value.filter(|value| is_own && matches!(unit[*value].kind, ExprKind::Element(_)))
     }
 
-    /// A browser's or a runtime's global, or in a snippet a variable from the code around it.
-    fn undeclared(&mut self, expr: ExprId, name: Name) -> Value {
+    /// A browser's or a runtime's global, or a variable from code that is not seen. In a snippet, that is untrusted.
+    fn undeclared(&mut self, expr: ExprId, name: Name, label: Name) -> Value {
         let unit = self.unit();
         let is_member = |expr: &ExprId| matches!(unit[*expr].kind, ExprKind::Field { .. });
         let chain = std::iter::successors(Some(expr), |expr| unit[*expr].parent.filter(is_member));
         let last = &unit[chain.last().unwrap_or(expr)];
         let is_text_method = |name: Name| {
             name.starts_with("get") && self.family() == Family::Java
-                || throughline_core::text::among(&name, "trim strip toString lower toLowerCase replace")
+                || among(&name, "trim strip toString lower toLowerCase replace")
         };
         let is_data = last.role != Role::Callee || last.name().is_some_and(|last| last != name && is_text_method(last));
-        let is_untrusted = self.is_snippet
-            && is_data
-            && !name.starts_with(char::is_uppercase)
-            && !name.starts_with("__")
-            && !throughline_core::text::among(&name, AMBIENT);
-        let taint = is_untrusted.then(|| self.fresh(Origin::Request, Turn::Part(Key::Name(name)), unit[expr].line));
-        let is_whole = std::ptr::eq(last, &unit[expr]) && is_untrusted;
-        Value::from(if is_whole { What::Any } else { What::Library(name) }).tainted(taint)
+        let is_bare = std::ptr::eq(last, &unit[expr]);
+        let is_given = !name.starts_with(char::is_uppercase) && !name.starts_with("__") && !among(&name, AMBIENT);
+        let origin = if self.is_snippet { Origin::Request } else { Origin::Unknown };
+        let has_data = is_data && is_given && (self.is_snippet || is_bare);
+        let taint = has_data.then(|| self.fresh(origin, Turn::Part(Key::Name(name)), unit[expr].line));
+        Value::from(if is_bare && has_data && self.is_snippet { What::Any } else { What::Library(label) })
+            .tainted(taint)
     }
 
     /// What the program's own names say of `expr`, whatever has run so far.
