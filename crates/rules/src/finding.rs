@@ -69,6 +69,8 @@ pub(crate) struct Hit {
     /// The file and line of each step.
     pub flow: Vec<(String, usize)>,
     pub other_flows: Vec<Vec<(String, usize)>>,
+    /// Stored data is written into a page by a means that never escapes.
+    pub is_routine_output: bool,
     /// The endpoints whose input reaches it, by their places in the list of routes. None for all that run its code.
     pub endpoints: Option<Vec<usize>>,
 }

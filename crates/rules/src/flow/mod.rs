@@ -94,7 +94,7 @@ pub(crate) fn follow(
     let reach = reach::Reach::new(subject, &outcome.calls);
     let mut hits = report::hits(&outcome, subject, models, &reach);
     hits.extend(follow_in_pages(&resources, models, cancel)?);
-    let flood = report::flooding_outputs(&outcome);
+    let flood = report::lower_flood(&mut hits);
     let harmless = report::harmless(&outcome, models);
     let outlined: BTreeSet<_> = program
         .files()

@@ -19,7 +19,7 @@ use crate::{Level, Subject};
 /// A longer way keeps its two ends.
 const STEP_LIMIT: usize = 14;
 const WAY_LIMIT: usize = 1000;
-const OUTPUT_LIMIT: usize = 60;
+const OUTPUT_LIMIT: usize = 50;
 
 type Seen<'s> = (&'s Sighting<'s>, Option<Sym>);
 
@@ -32,7 +32,6 @@ struct Report<'r> {
     worst: BTreeMap<(Sym, Fault<'r>), Gravity>,
     /// How many calls hand a query to each sink.
     callers: BTreeMap<(Name, u32), usize>,
-    is_flooded: bool,
     doubted: Classes,
 }
 
@@ -54,8 +53,8 @@ pub fn hits(outcome: &Outcome, subject: &Subject, models: &Models, reach: &Reach
             *callers.entry((file, line)).or_default() += 1;
         }
     }
-    let (is_flooded, doubted) = (flooding_outputs(outcome).is_some(), doubted(subject.program, models));
-    let report = Report { outcome, subject, models, reach, worst, callers, is_flooded, doubted };
+    let doubted = doubted(subject.program, models);
+    let report = Report { outcome, subject, models, reach, worst, callers, doubted };
     by_place.values().filter_map(|seen| report.hit(seen)).collect()
 }
 
@@ -86,17 +85,14 @@ impl Report<'_> {
         let (rule, message, is_doubted) = self.words(sighting, &endpoints);
         Some(Hit {
             rule,
-            confidence: if is_doubted || self.is_flooded && is_stored_output(sighting) {
-                Level::Low
-            } else {
-                confidence
-            },
+            confidence: if is_doubted { Level::Low } else { confidence },
             file: sighting.file.to_string(),
             line: sighting.line as usize,
             message,
             fix: sighting.fix.map(String::from),
             flow: flows.next().unwrap_or_default(),
             other_flows: flows.collect(),
+            is_routine_output: sighting.manner == Manner::Unescaping && sighting.taint.origin == Origin::Stored,
             endpoints: Some(Vec::from_iter(endpoints)).filter(|found| !found.is_empty()),
         })
     }
@@ -149,18 +145,15 @@ impl Report<'_> {
     }
 }
 
-fn is_stored_output(sighting: &Sighting) -> bool {
-    sighting.manner == Manner::Unescaping && sighting.taint.origin == Origin::Stored
-}
-
 /// So many outputs have one cause, and would bury every other finding.
-pub fn flooding_outputs(outcome: &Outcome) -> Option<Note> {
-    let outputs = outcome.sightings.iter().map(|(it, _)| it).filter(|it| is_stored_output(it));
-    let count = outputs.map(|it| (it.file, it.line)).collect::<BTreeSet<_>>().len();
+pub fn lower_flood(hits: &mut [Hit]) -> Option<Note> {
+    let outputs: Vec<_> = hits.iter_mut().filter(|hit| hit.is_routine_output && hit.confidence > Level::Low).collect();
+    let count = Some(outputs.len()).filter(|count| *count > OUTPUT_LIMIT)?;
+    outputs.into_iter().for_each(|hit| hit.confidence = Level::Low);
     let message = format!(
-        "{count} outputs in templates write stored data, and their engine escapes nothing. Turn its escaping on; they count as of low confidence"
+        "{count} places write stored data into pages with nothing that escapes it. That is one fault of the whole front end, so they count as of low confidence"
     );
-    (count > OUTPUT_LIMIT).then(|| Note::new("no_escaping", message))
+    Some(Note::new("no_escaping", message))
 }
 
 /// The CWEs of the sinks that were run and have no sighting, by file and line.

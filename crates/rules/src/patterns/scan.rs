@@ -142,6 +142,7 @@ impl Patterns {
             fix: None,
             flow: Vec::new(),
             other_flows: Vec::new(),
+            is_routine_output: false,
             endpoints: None,
         };
         Scan { hits: matches.into_iter().map(hit).collect(), is_partial }

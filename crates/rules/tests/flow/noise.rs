@@ -170,3 +170,83 @@ fn an_engine_that_escapes_nothing_is_one_note_and_no_flood() {
         assert_eq!(analysis.notes.iter().any(|note| note.code == "no_escaping"), confidence == Level::Low);
     }
 }
+
+#[test]
+fn a_validator_of_the_projects_own_is_run() {
+    expect_in_controller(
+        r#"
+    @Constraint(validatedBy = Known.class) @interface Sort {}
+    @Constraint(validatedBy = Brief.class) @interface Short {}
+    static class Known { List<String> all; public boolean isValid(String text, Object c) { return all.contains(text.toUpperCase()); } }
+    static class Brief { public boolean isValid(String text, Object c) { return text.length() < 40; } }
+    @GetMapping("/a") void a(@Sort String sort) { db.executeQuery("order by " + sort); }
+    @GetMapping("/b") void b(@Short String sort) { db.executeQuery("order by " + sort); } // FLAW sql-injection
+    @GetMapping("/c/{id:[0-9]+}") void c(@PathVariable String id) { db.executeQuery("id = " + id); }
+    @GetMapping("/d/{id}") void d(@PathVariable String id) { db.executeQuery("id = " + id); } // FLAW sql-injection
+    @GetMapping("/jsonp") String e(String name) { return name + "()"; } // FLAW xss
+    @GetMapping(value = "/f", produces = "application/javascript") String f(String name) { return name + "()"; }
+    @GetMapping("/g") void g(String text, org.xml.sax.XMLReader unused) {
+        org.xml.sax.XMLReader reader = org.xml.sax.helpers.XMLReaderFactory.createXMLReader();
+        reader.setFeature("http://apache.org/xml/features/disallow-doctype-decl", true);
+        reader.setContentHandler(new Brief());
+        reader.parse(text);
+    }
+    "#,
+    );
+}
+
+#[test]
+fn a_paths_pattern_confines_its_parameter_even_where_it_is_included() {
+    expect(
+        r#"
+--- urls.py
+from django.urls import include, re_path
+urlpatterns = [re_path(r"^(?P<user>[0-9]+)/", include("notes.urls"))]
+--- notes/urls.py
+from django.urls import re_path
+from . import views
+urlpatterns = [
+    re_path(r"^a/(?P<note>[-\w]+)$", views.a),
+    re_path(r"^b/(?P<note>.+)$", views.b),
+]
+--- notes/views.py
+from django.http import HttpResponse
+def a(request, user, note): return HttpResponse("<p>" + user + note)
+def b(request, user, note): return HttpResponse("<p>" + note) # FLAW xss
+"#,
+    );
+}
+
+#[test]
+fn a_signed_tokens_claims_are_not_the_senders() {
+    expect(
+        r#"
+--- app.js
+const app = require('express')(), jwt = require('jsonwebtoken'), fs = require('fs');
+function signed(req, res, next) { req.user = jwt.verify(req.headers.token, key); next(); }
+function unsigned(req, res, next) { req.user = jwt.decode(req.headers.token); next(); }
+app.get('/a', signed, (req, res) => fs.readFileSync('/up/' + req.user.id));
+app.get('/b', unsigned, (req, res) => fs.readFileSync('/up/' + req.user.id)); // FLAW path-traversal
+"#,
+    );
+}
+
+#[test]
+fn a_rooted_or_plain_go_path_stays_in_its_folder() {
+    expect(
+        r#"
+--- main.go
+package main
+import ("net/http"; "os"; "path/filepath"; "strings")
+func serve(r *http.Request) {
+    name, other := r.FormValue("a"), r.FormValue("b")
+    os.Open(filepath.Join("/srv", filepath.Clean(name))) // FLAW path-traversal
+    if !strings.HasPrefix(name, "/") { name = "/" + name }
+    os.Open(filepath.Join("/srv", name)) // FLAW path-traversal
+    os.Open(filepath.Join("/srv", filepath.Clean(name)))
+    if strings.ContainsAny(other, "\\/:") { return }
+    os.Open(filepath.Join("/srv", other))
+}
+"#,
+    );
+}

@@ -178,3 +178,18 @@ func (c *Files) Get() {
 "#,
     );
 }
+
+#[test]
+fn a_graphql_resolvers_arguments_are_input() {
+    expect(
+        r#"
+--- schema.py
+import os
+class Query:
+    def resolve_ping(self, info, host): os.system("ping " + host) # FLAW command-injection
+def describe(info, host): os.system("ping " + host)
+--- schema.js
+module.exports = { Query: { run: (parent, args) => eval(args.text) } }; // FLAW code-injection
+"#,
+    );
+}

@@ -4,7 +4,8 @@ language: go
 guards:
   - {of: strings, call: EqualFold, test: equals, subject: 0, other: 1}
   - {of: builtins, call: len, test: length, subject: 0}
-  - {of: strings slices lo, call: Contains ContainsAny, test: contains, subject: 0, other: 1}
+  - {of: strings slices lo, call: Contains, test: contains, subject: 0, other: 1}
+  - {of: strings, call: ContainsAny, test: contains_any, subject: 0, other: 1}
   - {of: strings, call: Index, test: position, subject: 0, other: 1}
   - {of: strings, call: HasPrefix, test: starts_with, subject: 0, other: 1}
   - {of: strings, call: HasSuffix, test: ends_with, subject: 0, other: 1}
@@ -18,7 +19,6 @@ sanitisers:
   - {call: EscapeString HTMLEscapeString HTMLEscaper JSEscapeString Sanitize, for: xss, from: 0..}
   - {of: url, call: QueryEscape PathEscape, for: xss ssrf open-redirect path-traversal command-injection quotes}
   - {of: filepath path, call: Base Ext, for: path-traversal}
-  - {of: filepath path, call: Clean, when: [{argument: 0, is: "^/$"}], for: path-traversal}
   - {call: SecureJoin, for: path-traversal}
   - {call: QuoteIdentifier QuoteLiteral, for: sql-injection}
   - {call: EscapeFilter, for: ldap-injection}

@@ -25,6 +25,9 @@ sources:
   - {of: EntityManager, call: find, is: stored}
   # An archive's author chooses the names of its entries.
   - {of: "ZipEntry JarEntry *ArchiveEntry", call: getName}
+  # Whoever signed a token chose its claims.
+  - {call: parseClaimsJws parseSignedClaims, is: unknown}
+  - {of: JWTVerifier JWT.require.*, call: verify, is: unknown}
   - {of: JwsHeader Header, call: get getKeyId}
 
 summaries:

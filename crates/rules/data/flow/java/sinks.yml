@@ -58,6 +58,7 @@ sinks:
   - {flaw: path-traversal, of: FileUtils, call: copyFile copyInputStreamToFile moveFile, argument: 1}
   - {flaw: path-traversal, of: FileCopyUtils, call: copy, when: [{argument: 1, is: "File$"}], argument: 1}
   - {flaw: path-traversal, of: FileCopyUtils, call: copyToByteArray, when: [{argument: 0, is: "File$"}], argument: 0}
+  - {flaw: path-traversal, of: ImageIO, call: read write, when: [{argument: last, is: "File$"}], argument: last}
   - {flaw: path-traversal, of: MultipartFile Part FileItem, call: transferTo write, argument: 0}
   - {flaw: path-traversal, of: File, call: renameTo, argument: receiver 0}
   - {flaw: path-traversal, of: File, call: delete createNewFile listFiles list, argument: receiver, minor: true, confidence: high}

@@ -8,7 +8,7 @@ parameters:
   - {handler_of: Spring, typed: Writer PrintWriter, is: trusted, gives: HttpServletResponse.getWriter}
   # A container refuses an encoded slash in a path.
   - {annotated: PathVariable PathParam, harmless_for: path-traversal}
-  - {annotated: RequestParam RequestBody RequestHeader RequestPart CookieValue MatrixVariable QueryParam FormParam HeaderParam CookieParam BeanParam}
+  - {annotated: RequestParam RequestBody RequestHeader RequestPart CookieValue MatrixVariable QueryParam FormParam HeaderParam CookieParam BeanParam Argument}
   - {handler_of: Spring, annotated: "AuthenticationPrincipal SessionAttribute RequestAttribute Value Current* Login* *User", is: unknown}
   - {handler_of: Spring, typed: "HttpSession Principal Authentication *AuthenticationToken BindingResult Errors Locale SessionStatus UriComponentsBuilder Pageable OutputStream", is: trusted}
   - {handler_of: Spring}

@@ -12,6 +12,7 @@ parameters:
   - {typed: express.Request Request FastifyRequest NextApiRequest NextRequest IncomingMessage, is: carrier, gives: Request}
   - {named: res reply, position: 1, is: trusted, gives: Response}
   - {typed: express.Response FastifyReply NextApiResponse ServerResponse, is: trusted, gives: Response}
+  - {named: args, position: 1, after: _ parent _parent root _root obj}
   - {named: ctx, position: 0, is: carrier, gives: Context}
 
 sources:
@@ -23,6 +24,8 @@ sources:
   - {of: Request, call: json text formData file files parts}
   - {of: Request, call: "on", when: [{argument: 0, is: "^data$"}]}
   - {of: Context, member: request req, is: carrier, gives: Request}
+  # Whoever signed a token chose its claims.
+  - {of: "jsonwebtoken jose JwtService <jwt> <jwtService>", call: verify* jwtVerify, is: unknown}
   # The upload middleware chooses these itself.
   - {of: "*ile> *ileObj> <upload>", member: path filename tempFilePath destination, is: trusted}
   - {of: "location <location>", member: hash search, harmless_for: ssrf nosql-operator-injection}

@@ -26,7 +26,7 @@ sinks:
   - {flaw: xpath-injection, of: elementpath, call: select iter_select, argument: 1}
   - {flaw: xpath-injection, of: etree.* ElementTree.*, call: find findall findtext iterfind, argument: 0}
 
-  - {flaw: path-traversal, of: builtins codecs io os gzip tarfile aiofiles, call: open, argument: 0 file}
+  - {flaw: path-traversal, of: builtins codecs io os gzip tarfile aiofiles, call: open file, argument: 0 file}
   - {flaw: path-traversal, of: os shutil, call: remove unlink rmdir rmtree listdir scandir walk chmod, argument: 0}
   - {flaw: path-traversal, of: os shutil, call: rename replace copy copy2 copyfile copytree move, argument: 0 1}
   - {flaw: path-traversal, of: os os.path, call: exists isfile isdir stat getsize mkdir makedirs, argument: 0, minor: true}
@@ -53,4 +53,4 @@ sinks:
 
 summaries:
   - {call: setFeature, when: [{argument: 0, is: "feature_external_ges|external-general-entities"}, {argument: 1, is: "^(true|1)$"}], arms: xxe}
-  - {call: XMLParser, when: [{argument: resolve_entities, is: "^true$"}], arms: xxe}
+  - {call: XMLParser, when: [{argument: resolve_entities load_dtd, is: "^true$"}], unless: [{argument: resolve_entities, is: "^false$"}], arms: xxe}

@@ -10,6 +10,7 @@ parameters:
   - {handler_of: Django, named: kwargs, harmless_for: nosql-operator-injection}
   - {handler_of: Flask Django, named: args kwargs current_user user format, is: unknown}
   - {handler_of: Flask Django, harmless_for: nosql-operator-injection}
+  - {in_function_named: resolve_* mutate*, after: info, harmless_for: nosql-operator-injection}
   - {annotated: Query Body Form Header Cookie, harmless_for: nosql-operator-injection}
 
 sources:
@@ -23,6 +24,8 @@ sources:
   - {of: "<self> *View *ViewSet RequestHandler", member: request, is: carrier, gives: Request}
   - {of: "*View *ViewSet", member: kwargs, harmless_for: nosql-operator-injection}
   - {call: get_argument get_arguments get_query_argument get_body_argument, harmless_for: nosql-operator-injection}
+  # Whoever signed a token chose its claims.
+  - {of: jwt, call: decode, unless: [{argument: verify options.verify_signature, is: "^false$"}], is: unknown}
   - {of: RequestParser, call: parse_args}
   - {call: fetchone fetchall fetchmany fetchrow fetchval find_one get_object_or_404 get_or_404 first_or_404 scalars scalar, is: stored}
   - {call: save, when: [{argument: 0, is: "^<absent>$"}], is: stored}

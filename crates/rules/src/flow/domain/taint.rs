@@ -7,6 +7,8 @@ bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct Classes: u64 {
         const FLAWS = (1 << 56) - 1;
+        /// It follows a leading `/`, above which no `..` leads once the path is cleaned.
+        const ROOTED = 1 << 57;
         /// One character, so a test that it is not `<` is a test that it holds none.
         const CHARACTER = 1 << 58;
         /// It stands between quotes, so it is meant as a value and not as a piece of syntax.

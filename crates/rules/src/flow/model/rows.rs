@@ -105,6 +105,9 @@ pub struct Parameter {
     /// By an annotation, or in Python by the call that is its default.
     pub annotated: Words,
     pub in_function_annotated: Words,
+    pub in_function_named: Words,
+    /// The name of an earlier parameter.
+    pub after: Words,
     pub is: Provenance,
     pub harmless_for: Words,
     pub gives: Option<String>,
@@ -187,6 +190,8 @@ pub enum Test {
     Length,
     /// Of a text or a collection.
     Contains,
+    /// Of the characters of a text.
+    ContainsAny,
     Position,
     StartsWith,
     EndsWith,

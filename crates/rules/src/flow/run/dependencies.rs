@@ -5,34 +5,67 @@ use std::sync::LazyLock;
 use regex::Regex;
 use throughline_program::Sym;
 use throughline_routes::{Endpoint, Framework};
-use throughline_syntax::{ExprId, ExprKind, Flags, Name};
+use throughline_syntax::{ExprId, ExprKind, Flags, Name, Unit};
 
 use super::Run;
 use super::invocation::{Argument, Invocation};
 use crate::flow::compiled;
 use crate::flow::domain::{Key, Value, What};
 
-static CONVERTED: LazyLock<Regex> = LazyLock::new(|| compiled(r"<(?:int|float|uuid|slug):(\w+)>"));
+/// `<int:id>`, `(?P<id>[0-9]+)` and `{id:[0-9]+}`.
+static PATH_PART: LazyLock<Regex> = LazyLock::new(|| {
+    compiled(r"\(\?P<(?<a>\w+)>(?<x>[^)]*)\)|<(?:(?<y>\w+):)?(?<b>\w+)>|\{(?<c>\w+)(?::(?<z>[^/]*))?\}")
+});
+static HARMLESS: LazyLock<Regex> = LazyLock::new(|| {
+    compiled(r"^(?:int|float|uuid|slug|(?:(?:\\[dw]|\[(?:[\w-]|\\[dw-])+\]|-)(?:[+*]|\{[\d,]+\})?)+)$")
+});
+
+/// A path's line, one of its parameters, and whether that can only be a number or a word.
+pub type PathPart = (usize, Name, bool);
+
+fn path_parts(unit: &Unit) -> impl Iterator<Item = PathPart> {
+    let texts = unit.exprs().filter_map(|(id, expr)| Some((expr.line as usize, unit.string(id)?)));
+    texts.filter(|(_, text)| text.contains(['<', '{'])).flat_map(|(line, text)| {
+        PATH_PART.captures_iter(text).map(move |found| {
+            let first = |groups: [&str; 3]| groups.iter().find_map(|it| found.name(it)).map_or("", |it| it.as_str());
+            (line, first(["a", "b", "c"]).into(), HARMLESS.is_match(first(["x", "y", "z"])))
+        })
+    })
+}
 
 impl Run<'_> {
-    /// The parameters that every route converts, as `<int:id>` does.
-    pub(super) fn converted(&self, served: &[&Endpoint]) -> Vec<Name> {
-        let of = |endpoint: &&Endpoint| -> Vec<Name> {
-            let file = self
-                .program
-                .file_at(&endpoint.file)
-                .filter(|_| matches!(endpoint.framework, Framework::Flask | Framework::Django));
-            let Some(unit) = file.map(|file| self.program.unit(file)) else { return Vec::new() };
-            let paths =
-                unit.strings_holding(":").filter(|(text, _)| (unit[*text].line as usize).abs_diff(endpoint.line) <= 1);
-            let names = paths.filter_map(|(text, _)| unit.string(text)).flat_map(|path| CONVERTED.captures_iter(path));
-            names.map(|found| Name::from(&found[1])).collect()
-        };
+    /// The parameters that every route confines to numbers or words.
+    pub(super) fn converted(&mut self, served: &[&Endpoint]) -> Vec<Name> {
         let common = |mut all: Vec<Name>, more: Vec<Name>| {
             all.retain(|name| more.contains(name));
             all
         };
-        served.iter().map(of).reduce(common).unwrap_or_default()
+        served.iter().map(|endpoint| self.converted_by(endpoint)).reduce(common).unwrap_or_default()
+    }
+
+    fn converted_by(&mut self, endpoint: &Endpoint) -> Vec<Name> {
+        let program = self.program;
+        let Some(file) = program.file_at(&endpoint.file).filter(|_| endpoint.path.contains('{')) else {
+            return Vec::new();
+        };
+        let mut parts_of =
+            |file| self.path_parts.entry(file).or_insert_with(|| path_parts(program.unit(file)).collect()).clone();
+        let mut parts: Vec<_> =
+            parts_of(file).iter().filter(|(line, ..)| line.abs_diff(endpoint.line) <= 1).copied().collect();
+        if parts.iter().any(|(line, ..)| *line == endpoint.line) {
+            parts.retain(|(line, ..)| *line == endpoint.line);
+        }
+        // The rest of a Django path is where its module is included.
+        let is_own = |name: Name, parts: &[PathPart]| parts.iter().any(|(_, own, _)| *own == name);
+        let includes =
+            program.files_naming("include".into()).iter().filter(|_| endpoint.framework == Framework::Django);
+        let outer: Vec<_> =
+            includes.flat_map(|file| parts_of(*file).to_vec()).filter(|(_, name, _)| !is_own(*name, &parts)).collect();
+        parts.extend(outer);
+        let is_confined = |name: &Name| {
+            endpoint.path.contains(&format!("{{{name}}}")) && parts.iter().all(|(_, other, is)| other != name || *is)
+        };
+        parts.iter().map(|(_, name, _)| *name).filter(is_confined).collect()
     }
 
     /// What the function or class that `Depends` names for a parameter gives.

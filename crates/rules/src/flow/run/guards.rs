@@ -64,6 +64,11 @@ impl Run<'_> {
             Test::Contains | Test::Position => {
                 self.any_of(others.iter().map(|other| self.containment(&subject, other)))?
             }
+            Test::ContainsAny => {
+                let refused = other.constant()?;
+                let stopped = self.stopped_by(|stopper| stopper.chars().any(|it| refused.contains(it)), false);
+                Implied::when_true(self.checked(&subject, stopped | self.lacking(|it| !refused.contains(it)))).negated()
+            }
             Test::StartsWith => self.starts_with(&subject, &other),
             Test::EndsWith if is_chosen_by_sender(&other) => Implied::given(None),
             Test::EndsWith => Implied::when_true(self.checked_if(&subject, Classes::HOST, self.natures.url)),
@@ -170,7 +175,7 @@ impl Run<'_> {
             _ if is_chosen_by_sender(&start) => Implied::given(None),
             (_, Some("//")) => Implied::when_true(self.checked(subject, self.natures.url)).negated(),
             (_, Some(start)) if start.starts_with("..") => Implied::when_true(inside(self.natures.path)).negated(),
-            (_, Some("/")) => Implied::given(None),
+            (_, Some("/")) => Implied::when_true(self.checked(subject, Classes::ROOTED)),
             (_, fixed) => {
                 let is_url = fixed.is_none_or(fixes_host);
                 let url = self.checked(subject, if is_url { self.natures.url } else { Classes::empty() });

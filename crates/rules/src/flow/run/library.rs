@@ -121,7 +121,9 @@ impl<'a> Run<'a> {
                 let given = self.values(call, &row.from, &[Pick::From(0)]);
                 let taints = given.iter().flat_map(Value::all_taints).collect::<Vec<_>>();
                 let changed = self.change_operands(call, &row.into, |_, target| match &given[..] {
-                    [one] if matches!(one.what, What::Instance(_)) => one.clone().being(target.what.clone()),
+                    [one] if matches!(one.what, What::Instance(_)) && !row.into.0.is_empty() => {
+                        one.clone().being(target.what.clone())
+                    }
                     _ if taints.is_empty() => target,
                     _ => target.uncertain().tainted(taints.iter().copied()),
                 });

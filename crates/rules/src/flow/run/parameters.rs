@@ -78,6 +78,14 @@ impl<'a> Run<'a> {
         let fits = |row: &&Parameter| {
             (row.handler_of.is_empty() || framework.is_some_and(|framework| row.handler_of.has(framework.name())))
                 && row.position.is_none_or(|wanted| Some(wanted) == position)
+                && (row.in_function_named.is_empty() || row.in_function_named.has(&function.name))
+                && (row.after.is_empty()
+                    || function
+                        .shape()
+                        .parameters
+                        .iter()
+                        .take(position.unwrap_or(0))
+                        .any(|def| row.after.has(&unit[*def].name)))
                 && (row.named.is_empty() || row.named.has(&definition.name))
                 && (row.in_function_annotated.is_empty()
                     || unit[function.annotations].iter().filter_map(head).any(|it| row.in_function_annotated.has(&it)))

@@ -27,6 +27,13 @@ fn literals_of(unit: &Unit, expr: ExprId) -> Vec<&str> {
     choices.into_iter().filter_map(|choice| unit.string(choice)).collect()
 }
 
+/// `word` is in lower case.
+fn mentions(unit: &Unit, expr: ExprId, word: &str) -> bool {
+    let mut texts =
+        unit.descendants(expr).filter_map(|part| unit[part].name().map(|name| name.as_str()).or(unit.string(part)));
+    texts.any(|text| text.to_lowercase().contains(word))
+}
+
 impl Run<'_> {
     /// Checks what the current function returns, if it is a handler. Its caller may be another, which sends the same.
     pub(super) fn respond(&mut self, value: Value, at: ExprId) -> Value {
@@ -73,18 +80,18 @@ impl Run<'_> {
             .any(|def| unit.annotation(*def, "RequestBody").is_some() && !is_text(def))
     }
 
+    fn produces_another_type(&self) -> bool {
+        let (unit, function) = (self.unit(), self.frame.function.def);
+        let mut annotations =
+            [function, unit[function].parent].into_iter().flat_map(|def| &unit[unit[def].annotations]);
+        annotations.find_map(|it| unit.keyword(*it, "produces")).is_some_and(|types| !mentions(unit, types, "html"))
+    }
+
     fn annotations_mention(&self, word: &str) -> bool {
         let (unit, function) = (self.unit(), self.frame.function.def);
-        let annotations = [function, unit[function].parent].into_iter().flat_map(|def| &unit[unit[def].annotations]);
-        let mut parts = annotations.flat_map(|annotation| unit.descendants(*annotation));
-        let word = word.to_lowercase();
-        parts.any(|part| {
-            unit[part]
-                .name()
-                .map(|name| name.as_str())
-                .or(unit.string(part))
-                .is_some_and(|text| text.to_lowercase().contains(&word))
-        })
+        let mut annotations =
+            [function, unit[function].parent].into_iter().flat_map(|def| &unit[unit[def].annotations]);
+        annotations.any(|annotation| mentions(unit, *annotation, &word.to_lowercase()))
     }
 
     /// The text that a Spring handler sends as a page. Where it names a view, that is rendered.
@@ -94,7 +101,7 @@ impl Run<'_> {
         let types: Vec<_> = written.filter_map(|ty| unit[ty].name()).map(|name| name.as_str()).collect();
         let is_body = self.annotations_mention("ResponseBody") || self.annotations_mention("RestController");
         if types == ["ResponseEntity", "String"] || is_body && types == ["String"] {
-            let is_other_type = ["json", "plain", "octet"].iter().any(|word| self.annotations_mention(word));
+            let is_other_type = self.produces_another_type();
             let is_hardened = self.models.flaw("xss").is_some_and(|xss| value.hardened.contains(Classes::nth(xss)));
             return (!is_other_type && !is_hardened).then(|| value.clone());
         }

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use throughline_core::text::among;
 use throughline_program::Sym;
-use throughline_syntax::{ExprId, ExprKind, Name};
+use throughline_syntax::{ExprId, ExprKind, Family, Name};
 
 use super::Run;
 use super::invocation::Invocation;
@@ -44,7 +44,7 @@ pub enum Manner {
     Handed(u16),
     /// The place is a call that hands a query on to the sink at this file and line.
     Through(Name, u32),
-    /// An output of a template whose engine escapes nothing by itself.
+    /// An output of a script, or of a template whose engine escapes nothing by itself.
     Unescaping,
 }
 
@@ -119,6 +119,9 @@ impl<'a> Run<'a> {
             let values: Vec<_> = operands.into_iter().map(|operand| operand.value).collect();
             if let Some(query) = values.first().filter(|_| self.natures.quoted.contains(class)) {
                 spot.manner = self.argument_equal_to(query).map_or(Manner::Plain, Manner::Handed);
+            }
+            if self.family() == Family::Script && self.models.flaws[flaw].id == "xss" {
+                spot.manner = Manner::Unescaping;
             }
             let taints = self.exposed(sink.reading, &values);
             self.sight(flaw, taints, &spot, Some(sink));

@@ -41,6 +41,7 @@ impl Run<'_> {
         let mut cleared = self.natures.object;
         if right.has_taint(&|_| true) {
             cleared |= if fixes_host(&start) { self.natures.url } else { Classes::empty() };
+            cleared |= if start == "/" { Classes::ROOTED } else { Classes::empty() };
             let target = start.strip_prefix("redirect:").filter(|_| self.family() == Family::Java);
             if target.is_some_and(|target| target.is_empty() || target.ends_with("//")) {
                 self.reach("open-redirect", right, at, "a redirect: view name");
@@ -163,6 +164,9 @@ impl Run<'_> {
     fn same_data(&mut self, effect: Effect, given: &[Value], call: &Invocation) -> Value {
         let changed = |taint: Taint| match effect {
             Effect::Decode => Taint { cleared: taint.cleared & self.natures.url, ..taint },
+            Effect::Normalise if call.name == "Clean" && taint.cleared.contains(Classes::ROOTED) => {
+                taint.clearing(self.natures.path)
+            }
             Effect::Normalise => taint.clearing(Classes::NORMALISED),
             Effect::Host => {
                 Taint { input: self.inputs.derive(taint.input, Turn::Host), ..taint.clearing(Classes::HOST) }

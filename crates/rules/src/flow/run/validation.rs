@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use throughline_core::text::among;
-use throughline_program::Sym;
+use throughline_program::{Site, Sym};
 use throughline_syntax::{DefKind, ExprId, ExprKind, Family};
 
 use super::Run;
@@ -70,11 +70,31 @@ impl Run<'_> {
         data
     }
 
+    /// What passes the validator of one of the project's own annotations.
+    fn own_constraint(&mut self, annotation: Site, value: &Value) -> Option<Checks> {
+        let head = self.program.unit(annotation.file).head(annotation.expr);
+        let declared = self.resolver.definition(annotation.file.site(head))?;
+        let unit = self.program.unit(declared.file);
+        let named = unit.descendants(unit.keyword(unit.annotation(declared.def, "Constraint")?, "validatedBy")?);
+        let mut classes = named.filter_map(|it| self.resolver.definition(declared.file.site(it)));
+        let class = classes.find(|it| self.program[*it].kind.is_class())?;
+        let mut methods = self.resolver.members_of(class, "isValid".into()).into_iter();
+        let method = methods.find(|it| self.program[*it].shape().body.is_some() && self.may_run(*it))?;
+        let before = self.state.clone();
+        let (result, _) =
+            self.summarised(method, vec![What::Instance(class).into(), value.clone(), Value::default()], &[], None);
+        self.state = before;
+        result.stated().if_true
+    }
+
     fn constraints(&mut self, variable: Sym, value: &Value) -> Checks {
         let (unit, definition) = (self.program.unit(variable.file), &self.program[variable]);
         let defaults = definition.value.into_iter().chain(definition.ty).filter(|_| self.family() == Family::Python);
         let written: Vec<ExprId> = unit[definition.annotations].iter().copied().chain(defaults).collect();
         let mut checks = Checks::default();
+        for annotation in &unit[definition.annotations] {
+            checks = checks.and(&self.own_constraint(variable.file.site(*annotation), value).unwrap_or_default());
+        }
         for part in written.into_iter().flat_map(|expr| unit.descendants(expr)) {
             let pattern = match unit[part].kind {
                 ExprKind::Name { name, .. } if among(&name, CLOSED) => return self.checked(value, Classes::FLAWS),
