@@ -1,8 +1,7 @@
 //! Where a file's text does not parse, be it source code, XML, JSON or YAML.
 
-use roxmltree::ParsingOptions;
 use serde::de::IgnoredAny;
-use throughline_core::{Cancel, Cancelled, settings};
+use throughline_core::{Cancel, Cancelled, settings, xml};
 use throughline_syntax::{Language, parse};
 
 pub const SYNTAX_ERROR_RULE: &str = "syntax-error";
@@ -25,11 +24,8 @@ pub fn lines(path: &str, text: &str, cancel: &Cancel) -> Result<Vec<usize>, Canc
 }
 
 fn xml_error(text: &str) -> Option<usize> {
-    use roxmltree::Error::{UnclosedRootNode, UnexpectedEndOfStream};
-    // A mapper names a DTD, which is never fetched.
-    match roxmltree::Document::parse_with_options(text, ParsingOptions { allow_dtd: true, ..ParsingOptions::default() })
-        .err()?
-    {
+    use xml::Error::{UnclosedRootNode, UnexpectedEndOfStream};
+    match xml::parse(text).err()? {
         UnclosedRootNode | UnexpectedEndOfStream => Some(text.lines().count()),
         error => Some(error.pos().row as usize),
     }

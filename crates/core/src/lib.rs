@@ -14,6 +14,7 @@ pub mod settings;
 pub mod text;
 pub mod tool;
 pub mod wording;
+pub mod xml;
 
 pub use cancel::{Cancel, Cancelled};
 pub use document::Document;

@@ -1,8 +1,8 @@
 //! Mapper files.
 
 use foldhash::HashMap;
-use roxmltree::{Document, Node, ParsingOptions};
 use throughline_core::Note;
+use throughline_core::xml::{self, Document, Node};
 
 use super::splices::{Scope, Turn};
 use super::{Splice, Statement};
@@ -45,13 +45,14 @@ pub(super) fn read(files: &[(&str, &str)]) -> (Vec<Statement>, Vec<Note>) {
             mapper.elements(&["sql"]).map(|(id, node)| (format!("{}.{id}", mapper.namespace()), (mapper, node))),
         );
     }
-    let mut statements = Vec::new();
+    let (mut statements, mut unfinished) = (Vec::new(), Vec::new());
     for mapper in &mappers {
         for (id, node) in mapper.elements(&["select", "insert", "update", "delete"]) {
             let namespace = mapper.namespace();
             let mut reading = Reading { fragments: &fragments, namespace, splices: Vec::new(), nodes_read: 0 };
             reading.contents(mapper, node, Scope::default(), 0);
             let (file, line) = (mapper.path.into(), mapper.line_of(node));
+            unfinished.extend((reading.nodes_read > NODE_LIMIT).then(|| format!("{}:{line}", mapper.path)));
             statements.push(Statement {
                 namespace: namespace.into(),
                 id: id.into(),
@@ -61,6 +62,7 @@ pub(super) fn read(files: &[(&str, &str)]) -> (Vec<Statement>, Vec<Note>) {
             });
         }
     }
+    notes.extend(Note::naming("bad_mapper", "checked only in part, for nesting or includes without end", &unfinished));
     (statements, notes)
 }
 
@@ -77,8 +79,7 @@ impl<'t> Mapper<'t> {
     fn parse(path: &'t str, whole: &'t str) -> Result<Self, usize> {
         let text = whole.trim_start();
         let blank_lines = whole[..whole.len() - text.len()].matches('\n').count();
-        let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
-        let document = Document::parse_with_options(text, options).map_err(|it| it.pos().row as usize + blank_lines)?;
+        let document = xml::parse(text).map_err(|it| it.pos().row as usize + blank_lines)?;
         let starts = std::iter::repeat_n(0, blank_lines).chain(text.match_indices('\n').map(|(at, _)| at + 1));
         Ok(Self { path, document, line_starts: starts.collect() })
     }
@@ -99,8 +100,8 @@ impl<'t> Mapper<'t> {
 
 impl<'m, 't> Reading<'m, 't> {
     fn contents(&mut self, mapper: &Mapper, parent: Node, mut scope: Scope, depth: usize) {
-        for node in parent.children().take_while(|_| depth < DEPTH_LIMIT) {
-            self.nodes_read += 1;
+        for node in parent.children() {
+            self.nodes_read += if depth < DEPTH_LIMIT { 1 } else { NODE_LIMIT };
             if self.nodes_read > NODE_LIMIT {
                 return;
             }

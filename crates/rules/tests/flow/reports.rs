@@ -86,3 +86,18 @@ fn a_receiver_that_is_not_declared_goes_by_its_name_or_by_its_query() {
     expect_with(&ANALYSER, java, true);
     expect_with(&ANALYSER, "--- a.js\nfunction find(text) { pool.query(text); } // FLAW sql-injection", true);
 }
+
+#[test]
+fn what_is_too_deep_to_follow_is_named() {
+    let calls: String = (0..300).map(|at| format!("function f{at}(x) {{ f{}(x); }}\n", at + 1)).collect();
+    let nested = format!("<mapper namespace='a'><select id='b'>{}${{c}}", "<if>".repeat(50_000));
+    let closed = format!("{nested}{}</select></mapper>", "</if>".repeat(50_000));
+    for (fixture, code, place) in [
+        (format!("--- a.js\nfunction start(req) {{ f0(req.query.a); }}\n{calls}"), "flow_unfinished", "a.js:1"),
+        (format!("--- a.xml\n{nested}"), "bad_mapper", "not valid XML"),
+        (format!("--- a.xml\n{closed}"), "bad_mapper", "a.xml:1"),
+    ] {
+        let notes = analyse_with(&ANALYSER, &files(&fixture), false).notes;
+        assert!(notes.iter().any(|note| note.code == code && note.message.contains(place)), "{notes:?}");
+    }
+}

@@ -1,6 +1,6 @@
 //! XML descriptors: web.xml, and Spring's bean files. Namespaces are disregarded.
 
-use roxmltree::{Document, Node, ParsingOptions};
+use throughline_core::xml::{Node, parse};
 
 use super::applications::Application;
 use crate::endpoint::{Effect, Guard};
@@ -22,11 +22,6 @@ pub fn unreadable<'a>(project: &'a Project, application: &'a Application) -> Opt
     let xml = application.resources(project).filter(|(path, _)| path.ends_with(".xml") && !path.ends_with("pom.xml"));
     let broken = xml.filter_map(|(path, text)| Some((path, parse(text).err()?.pos().row)));
     broken.inspect(|(path, line)| project.gap(Gap::BadDescriptor, format!("{path}:{line}"))).min().map(|(path, _)| path)
-}
-
-/// Old descriptors name a DTD, which is never fetched.
-fn parse(text: &str) -> Result<Document<'_>, roxmltree::Error> {
-    Document::parse_with_options(text, ParsingOptions { allow_dtd: true, ..ParsingOptions::default() })
 }
 
 impl<'a> Element<'a> {

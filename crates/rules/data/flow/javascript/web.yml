@@ -12,7 +12,7 @@ parameters:
   - {typed: express.Request Request FastifyRequest NextApiRequest NextRequest IncomingMessage, is: carrier, gives: Request}
   - {named: res reply, position: 1, is: trusted, gives: Response}
   - {typed: express.Response FastifyReply NextApiResponse ServerResponse, is: trusted, gives: Response}
-  - {named: args, position: 1, after: _ parent _parent root _root obj}
+  - {named: args, position: 1, after: _ parent _parent root _root obj, harmless_for: nosql-operator-injection}
   - {named: ctx, position: 0, is: carrier, gives: Context}
 
 sources:

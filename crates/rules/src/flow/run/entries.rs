@@ -75,7 +75,7 @@ impl<'a> Run<'a> {
                 Ok(seen) => sightings.extend(seen.into_iter().map(|it| (it, (!served.is_empty()).then_some(function)))),
                 Err(_) => failed.push(place()),
             }
-            unfinished.extend(run.is_exhausted().then(place));
+            unfinished.extend((std::mem::take(&mut run.is_cut) || run.is_exhausted()).then(place));
         }
         let ((), frame) = run.apart(run.frame.function, |run| {
             run.splice_into_idle_statements();

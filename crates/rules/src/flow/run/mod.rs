@@ -75,6 +75,8 @@ pub struct Run<'a> {
     stack: Vec<Sym>,
     /// The work that the current entry may take. Past it, its further calls only pass their arguments on.
     allowance: u32,
+    /// Whether the current entry has passed outside data to a call too deep to follow.
+    is_cut: bool,
 
     summaries: summaries::Summaries<'a>,
     /// The sinks that only data of unknown origin reaches. They need no way back to an entry.
@@ -181,6 +183,7 @@ impl<'a> Run<'a> {
             state: State::default(),
             stack: Vec::new(),
             allowance: 0,
+            is_cut: false,
             summaries: Default::default(),
             doubtful: Default::default(),
             calls: BTreeSet::new(),

@@ -13,7 +13,7 @@ use super::invocation::Invocation;
 use super::sinks::Sighting;
 use crate::flow::domain::{Checks, HOLE, Input, Key, Origin, Place, State, Taint, Trail, Turn, Value, Variable, What};
 
-const DEPTH_LIMIT: usize = 48;
+const DEPTH_LIMIT: usize = 100;
 /// How many shapes of one function keep their constants, then their data of unknown origin, then their parts.
 const SHAPE_LIMITS: [usize; 3] = [12, 40, 120];
 /// The same for a call that is given no outside data, where detail buys little.
@@ -104,6 +104,7 @@ impl<'a> Run<'a> {
     pub(super) fn call_on(&mut self, function: Sym, call: &Invocation, receiver: Option<Place>) -> Value {
         self.calls.insert((function, self.frame.function));
         if !self.may_run(function) {
+            self.is_cut |= self.stack.len() > DEPTH_LIMIT && call.data().any(|it| it.has_taint(&Taint::is_proven));
             return Value::default().tainted(call.args.iter().flat_map(|argument| argument.value.all_taints()));
         }
         let (mut values, mut places) = self.bound(function, call);

@@ -14,10 +14,13 @@ use super::compiled;
 use super::domain::Key;
 use super::resources::{Resources, extension};
 use forms::{ESCAPED, FORMS, PATTERNS, SCRIPT, UNESCAPED_BLOCK, is_in_directive, is_in_quotes};
-use reads::{LOOPS, PATH, as_expressions, is_form_field, is_request, keys, through_loops};
+use reads::{PATH, as_expressions, is_form_field, is_request, keys, loops_before, loops_in, through_loops};
 
 pub const EXTENSIONS: &str = "html htm ejs hbs handlebars mustache pug jade njk nunjucks twig swig dust jinja jinja2 \
     j2 jsp jspx jspf ftl ftlh vm tmpl gtpl tpl gohtml";
+
+/// How far before an output its tag or its quotes may open.
+const LOOK_BACK: usize = 1000;
 
 static COMMENT: LazyLock<Regex> =
     LazyLock::new(|| compiled(r"(?s)<%--.*?--%>|\{#.*?#\}|<#--.*?-->|<%#.*?%>|\{\{!--.*?--\}\}"));
@@ -96,8 +99,7 @@ impl Template {
         let text = COMMENT.replace_all(written, |comment: &Captures| "\n".repeat(comment[0].matches('\n').count()));
         let (extension, mut outputs) = (extension(path), Vec::new());
         let text = if extension.starts_with("jsp") { as_expressions(&text).into() } else { text };
-        let loops =
-            std::cell::LazyCell::new(|| LOOPS.iter().flat_map(|it| it.captures_iter(&text)).collect::<Vec<_>>());
+        let loops = std::cell::LazyCell::new(|| loops_in(&text));
         for (form, pattern) in FORMS.iter().zip(&*PATTERNS).filter(|(form, _)| among(&extension, form.extensions)) {
             let stretches: Vec<_> = match form.raw {
                 Raw::WhereEscapingIsOff if escapes_by_default => {
@@ -111,10 +113,11 @@ impl Template {
                 for expression in pattern.captures_iter(&text[stretch.clone()]).filter_map(|found| found.get(1)) {
                     let at = stretch.start + expression.start();
                     (line, counted) = (line + text[counted..at].matches('\n').count() as u32, at);
+                    let before = &text[text.ceil_char_boundary(at.saturating_sub(LOOK_BACK))..at];
                     let is_inert = match form.raw {
                         Raw::Deliberately => false,
-                        Raw::InScripts => is_in_quotes(&text[..at]),
-                        _ => is_in_directive(&text[..at]),
+                        Raw::InScripts => is_in_quotes(before),
+                        _ => is_in_directive(before),
                     };
                     if is_inert || ESCAPED.is_match(expression.as_str()) {
                         continue;
@@ -123,7 +126,7 @@ impl Template {
                         .captures_iter(if expression.as_str() == "." { "this" } else { expression.as_str() })
                         .filter_map(|found| Some((found.get(1)?.as_str(), found.get(2).is_some())));
                     let reads: Vec<_> = paths
-                        .flat_map(|(path, is_call)| through_loops(keys(path, is_call), &loops, at))
+                        .flat_map(|(path, is_call)| through_loops(keys(path, is_call), loops_before(&loops, at)))
                         .filter(|way| !is_form_field(way))
                         .collect();
                     let reads_request = form.name != "<%= %>" && reads.iter().any(|way| is_request(way, &extension));

@@ -8,10 +8,12 @@ use throughline_core::text::among;
 use crate::flow::compiled;
 use crate::flow::domain::Key;
 
+const LOOP_LIMIT: usize = 40;
+
 pub static PATH: LazyLock<Regex> =
     LazyLock::new(|| compiled(r#"'[^']*'|"[^"]*"|\|\s*\w+|\?\w+|([A-Za-z_]\w*(?:\??\.\w+|\[[^\]]*\])*)(\()?"#));
 /// Loops, each with its `item` and its `list`. Where it is `same`, the item is only another name for the list.
-pub static LOOPS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+static LOOPS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     let patterns = [
         r"\b(?:for|each)\s*\(?\s*(?:const |let |var )?(?:\w+\s*,\s*)??(?<item>\w+)(?:\s*,\s*\w+)?\s+(?:in|of)\s+(?<list>[\w.]+)",
         r"(?<list>[\w.]+)\.(?:forEach|map)\(\s*(?:function\s*)?\(?\s*(?<item>\w+)",
@@ -57,21 +59,28 @@ pub fn keys(path: &str, is_call: bool) -> Vec<Key> {
     keys.split_off(usize::from(is_scope))
 }
 
-/// The ways that a name can be meant at `at`, where a loop before it may have bound its first word.
-pub fn through_loops(way: Vec<Key>, loops: &[Captures], at: usize) -> Vec<Vec<Key>> {
+/// In the order of the text.
+pub fn loops_in(text: &str) -> Vec<Captures<'_>> {
+    let mut loops: Vec<_> = LOOPS.iter().flat_map(|it| it.captures_iter(text)).collect();
+    loops.sort_by_key(|found| found.get_match().end());
+    loops
+}
+
+/// The last ones, since no template nests more.
+pub fn loops_before<'l, 't>(loops: &'l [Captures<'t>], at: usize) -> &'l [Captures<'t>] {
+    let end = loops.partition_point(|found| found.get_match().end() <= at);
+    &loops[end.saturating_sub(LOOP_LIMIT)..end]
+}
+
+/// The ways that a name can be meant, where one of the loops before it may have bound its first word.
+pub fn through_loops(way: Vec<Key>, loops: &[Captures]) -> Vec<Vec<Key>> {
     let first = way.first().copied();
-    let binds = |found: &&Captures| found["item"].is_empty() || first == Some(Key::Name(found["item"].into()));
-    let earlier = loops.iter().filter(|found| found.get_match().end() <= at);
-    let Some(found) = earlier.filter(binds).max_by_key(|found| found.get_match().start()) else {
-        return Vec::from_iter(first.map(|_| way));
-    };
+    let binds = |found: &Captures| found["item"].is_empty() || first == Some(Key::Name(found["item"].into()));
+    let Some(at) = loops.iter().rposition(binds) else { return Vec::from_iter(first.map(|_| way)) };
+    let found = &loops[at];
     // In Handlebars a loop's item has no name, and what it lacks is looked up around it.
-    let rest = if found["item"].is_empty() { &way[..] } else { &way[1..] };
-    let lists = through_loops(
-        keys(&found["list"], false),
-        loops,
-        if rest.len() < way.len() { found.get_match().start() } else { 0 },
-    );
+    let (rest, outer) = if found["item"].is_empty() { (&way[..], &[][..]) } else { (&way[1..], &loops[..at]) };
+    let lists = through_loops(keys(&found["list"], false), outer);
     let items = lists
         .into_iter()
         .map(|list| [&list[..], Some(Key::Any).filter(|_| found.name("same").is_none()).as_slice(), rest].concat());
