@@ -21,7 +21,7 @@ static BANNER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i-u)/\*!|@license|@preserve|\b(?:MIT|BSD|GPL)\b|licensed under").expect("a fixed pattern")
 });
 static NAME: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?-u)^(?:jquery|bootstrap)[.-]|-\d+\.\d+").expect("a fixed pattern"));
+    LazyLock::new(|| Regex::new(r"(?-u)^(?:jquery|bootstrap)[.-]|-\d+\.\d+|[0-9a-f]{20}\.").expect("a fixed pattern"));
 
 #[derive(Default)]
 pub(crate) struct Copies(BTreeSet<FileId>);

@@ -31,6 +31,7 @@ flaws:
     reason: Text that reaches a shell, or names the program, runs any command as the server's user.
     fix: Run a fixed program without a shell, and pass the value as one argument of a list.
     characters: ";&|$`<>()\n"
+    stored: medium
   - id: code-injection
     name: Code injection
     cwe: 94
@@ -38,6 +39,7 @@ flaws:
     reason: Text that is evaluated as code or as an expression runs with all the rights of the server.
     fix: Do not evaluate input. Parse it as data, or pick the operation from a fixed table.
     characters: "([`=\"'"
+    stored: medium
   - id: template-injection
     name: Template injection
     cwe: 1336

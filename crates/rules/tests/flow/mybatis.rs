@@ -141,3 +141,18 @@ fn a_broken_mapper_is_named_and_fragments_may_include_each_other() {
     assert_eq!((note.file.as_deref(), note.message.contains("line 2")), (Some("a.xml"), true));
     assert_eq!(analysis.findings.iter().map(|it| (it.file.as_str(), it.line)).collect::<Vec<_>>(), [("b.xml", 1)]);
 }
+
+#[test]
+fn a_wrappers_sort_column_is_a_sink_in_any_position() {
+    crate::expect_in_controller(
+        r#"
+    @GetMapping("/a") void a(String sort, Boolean up) {
+        Wrapper<Item> old = new EntityWrapper<Item>();
+        old.orderBy(sort, up); // FLAW sql-injection
+        old.orderBy("name", up);
+        new QueryWrapper<Item>().orderBy(true, up, sort); // FLAW sql-injection
+        new QueryWrapper<Item>().orderByAsc(sort != null, "name");
+    }
+    "#,
+    );
+}

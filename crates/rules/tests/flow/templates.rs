@@ -66,3 +66,36 @@ fn code_inside_a_page_is_followed() {
 "#,
     );
 }
+
+#[test]
+fn gos_html_templates_escape_unless_a_function_says_not_to() {
+    expect(
+        r#"
+--- main.go
+package main
+import "github.com/gin-gonic/gin"
+func show(c *gin.Context) { c.HTML(200, "posts/show", gin.H{"Body": c.Query("b"), "Title": "Posts"}) }
+--- views/posts/show.gohtml
+{{ .Body }}
+{{ noescape .Body }} FLAW xss
+{{ .Body | safeHTML }} FLAW xss
+{{ noescape .Title }} DOUBT xss
+"#,
+    );
+}
+
+#[test]
+fn a_redirect_is_no_templates_name_wherever_it_is_kept() {
+    expect(
+        r#"
+--- Pages.java
+@Controller class Pages {
+    ModelAndView view(String page) { return new ModelAndView(theme() != null ? theme() : page); }
+    @GetMapping("/a") ModelAndView a(String id) { return view("redirect:/items?id=" + id); }
+    @GetMapping("/b") ModelAndView b(String id) { return view("items/" + id); } // FLAW template-injection
+}
+--- templates/items.html
+<p th:text="${id}"></p>
+"#,
+    );
+}

@@ -41,4 +41,6 @@ summaries:
   - {of: http.ResponseWriter, call: Header, does: then}
   - {of: text.template text.template.*, call: ParseFiles, does: view}
   - {of: template, call: Must, does: then, from: 0}
-  - {of: text.template text.template.*, call: Execute, when: [{argument: 0, is: "ResponseWriter$"}], does: render, pattern: "receiver.<view>", from: 1}
+  - {of: text.template text.template.*, call: Execute, when: [{argument: 0, is: "ResponseWriter$"}], does: render_text, pattern: "receiver.<view>", from: 1}
+  - {of: html.template html.template.*, call: ExecuteTemplate, does: render, pattern: 1, from: 2}
+  - {of: gin.Context echo.Context, call: HTML Render, unless: [{argument: 2, is: "^<absent>$"}], does: render, pattern: 1, from: 2}

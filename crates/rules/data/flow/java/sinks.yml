@@ -12,7 +12,7 @@ sinks:
   - {flaw: sql-injection, of: Db Db.use SqlRunner.* Handle DSL DSLContext Sql, call: query execute find findFirst update select selectList selectOne fetch resultQuery condition createUpdate rows, argument: 0, reading: text}
   - {flaw: sql-injection, of: "*Wrapper *Wrapper.* Wrappers.* lambdaQuery.*", call: apply last having setSql exists notExists, argument: 0}
   - {flaw: sql-injection, of: "*Wrapper *Wrapper.* Wrappers.*", call: inSql notInSql, argument: 1}
-  - {flaw: sql-injection, of: QueryWrapper QueryWrapper.* EntityWrapper, call: orderByAsc orderByDesc orderBy groupBy, argument: last}
+  - {flaw: sql-injection, of: QueryWrapper QueryWrapper.* EntityWrapper EntityWrapper.* Wrapper, call: orderBy* orderAsc orderDesc groupBy, argument: 0..}
   - {flaw: sql-injection, of: PageHelper PageMethod, call: orderBy, argument: 0}
   - {flaw: sql-injection, of: PageHelper PageMethod, call: startPage, argument: 2}
   - {flaw: sql-injection, of: PageHelper.* PageMethod.* Page, call: setOrderBy setUnsafeOrderBy setAsc setDesc setOrderByField, argument: 0..}

@@ -19,8 +19,8 @@ sinks:
   - {flaw: nosql-injection, call: find findOne* count countDocuments update* delete* remove, argument: 0.$where, reading: text, when: [{argument: 0.$where, is: "^[^<]"}]}
   - {flaw: nosql-injection, call: $where, argument: 0}
   - flaw: nosql-operator-injection
-    call: find findOne findOneAndUpdate findOneAndDelete findOneAndRemove findOneAndReplace update updateOne updateMany deleteOne deleteMany remove countDocuments exists
-    of: "mongoose.* mongodb.* marsdb.* nedb.* collection Collection Model *Model> *ollection>"
+    call: find findOne findOneAndUpdate findOneAndDelete findOneAndRemove findOneAndReplace update updateOne updateMany deleteOne deleteMany remove count countDocuments exists
+    of: "mongoose.* mongodb.* marsdb.* nedb.* db.* collection Collection Model *Model> *ollection>"
     unless: [{argument: 0.where 0.include, is: "^<(object|list)>$"}]
     argument: 0
     reading: members
@@ -41,7 +41,8 @@ sinks:
   - {flaw: path-traversal, of: fs fs.promises fs-extra, call: rename* copy* move*, argument: 0 1}
   - {flaw: path-traversal, of: fs fs.promises fs-extra, call: exists* stat statSync access* mkdir*, argument: 0, minor: true}
   - {flaw: path-traversal, of: Response Response.* res, call: sendFile sendfile download, when: [{argument: 1.root, is: "^<absent>$"}], argument: 0}
-  - {flaw: path-traversal, call: mv, argument: 0}
+  - {flaw: path-traversal, call: mv rimraf, argument: 0}
+  - {flaw: path-traversal, call: mkdirp, argument: 0, minor: true}
 
   - {flaw: xss, of: Response Response.* res res.*, call: send write end, argument: 0, reading: text}
   - {flaw: xss, of: Context, call: body=, argument: 0, reading: text}

@@ -27,13 +27,17 @@ sinks:
   - {flaw: xpath-injection, of: etree.* ElementTree.*, call: find findall findtext iterfind, argument: 0}
 
   - {flaw: path-traversal, of: builtins codecs io os gzip tarfile aiofiles, call: open file, argument: 0 file}
+  # These take an upload's stream too, so only what is built as a path counts.
+  - {flaw: path-traversal, of: Image cv2 zipfile pandas, call: open imread ZipFile read_csv read_excel, when: [{argument: 0, is: "path\\.\\w+$|Path|/"}], argument: 0}
+  - {flaw: path-traversal, call: save, when: [{argument: 0, is: "path\\.\\w+$|Path|/"}, {argument: 1, is: "^<absent>$"}], argument: 0}
   - {flaw: path-traversal, of: os shutil, call: remove unlink rmdir rmtree listdir scandir walk chmod, argument: 0}
   - {flaw: path-traversal, of: os shutil, call: rename replace copy copy2 copyfile copytree move, argument: 0 1}
   - {flaw: path-traversal, of: os os.path, call: exists isfile isdir stat getsize mkdir makedirs, argument: 0, minor: true}
   - {flaw: path-traversal, call: read_text read_bytes write_text write_bytes, argument: receiver}
   - {flaw: path-traversal, of: Path, call: open unlink iterdir rmdir, argument: receiver}
   - {flaw: path-traversal, of: Path, call: exists is_file is_dir, argument: receiver, minor: true}
-  - {flaw: path-traversal, call: send_file FileResponse send_from_directory, argument: 0, reading: text}
+  - {flaw: path-traversal, call: send_file FileResponse, argument: 0, reading: text}
+  - {flaw: path-traversal, call: send_from_directory, argument: 0 directory}
   - {flaw: path-traversal, call: save, unless: [{argument: 0, is: "^<object>$"}], argument: 0, reading: text, of: "<file> <f> <upload> <uploaded_file> <image> *file>"}
 
   - {flaw: xss, call: make_response HttpResponse HttpResponseBadRequest HttpResponseNotFound HTMLResponse, when: [{argument: content_type mimetype, is: "html|<absent>"}], argument: 0 0.0 content, reading: text, is_response: true}
@@ -46,6 +50,7 @@ sinks:
   - {flaw: ssrf, of: requests requests.Session requests.session httpx httpx.Client httpx.AsyncClient ClientSession, call: get post put patch delete head options, argument: 0 url}
   - {flaw: ssrf, of: requests requests.Session httpx.* ClientSession PoolManager, call: request, argument: 1 url}
   - {flaw: ssrf, call: urlopen urlretrieve, argument: 0}
+  - {flaw: ssrf, of: YoutubeDL feedparser pdfkit, call: extract_info download parse from_url, argument: 0}
 
   - {flaw: unsafe-deserialisation, of: pickle cPickle _pickle dill marshal jsonpickle joblib shelve, call: load loads decode Unpickler, argument: 0}
   - {flaw: unsafe-deserialisation, of: yaml, call: load load_all unsafe_load full_load, unless: [{argument: 1 Loader, is: "Safe|BaseLoader"}], argument: 0}

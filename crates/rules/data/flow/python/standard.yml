@@ -52,9 +52,11 @@ summaries:
   - {call: replace, does: replace}
   - {of: re, call: sub, does: replace_matches, from: 2}
   - {of: String, call: sub, does: replace_matches, pattern: receiver, with: 0, from: 1}
-  - {call: unquote unquote_plus unescape, does: decode, from: 0}
+  - {call: unquote unquote_plus unescape b64decode urlsafe_b64decode, does: decode, from: 0}
   - {call: realpath abspath normpath resolve, does: normalise}
-  - {call: commonpath commonprefix, does: same}
+  - {call: commonpath commonprefix expanduser expandvars, does: same}
+  # JSON leaves `<` as it is, and most responses are pages unless they say otherwise.
+  - {of: json, call: dumps, does: same, from: 0}
   - {call: urlparse urlsplit url_parse, does: same, gives: URL}
   - {of: URL, member: netloc hostname host, does: host}
   - {call: Path PurePath joinpath, does: same, gives: Path}

@@ -43,8 +43,17 @@ pub enum Key {
     Name(Name),
     Position(u32),
     Captured(DefId),
+    /// The outside data among a map's keys, which is none of its values.
+    Keys,
     /// To read, any part. To write, one that is not known.
     Any,
+}
+
+impl Key {
+    /// Whether one is not known, and so may be the other.
+    pub fn may_be(self, other: Self) -> bool {
+        [self, other].contains(&Self::Any) && ![self, other].contains(&Self::Keys)
+    }
 }
 
 /// What has been checked if a value turns out true, and if false. None where it cannot turn out so.
@@ -203,7 +212,7 @@ impl Value {
             let input = inputs.derive(taint.input, Turn::Part(key));
             Taint { input, ..taint.clearing(checks.of(input, inputs)) }
         });
-        let candidates = self.parts.iter().filter(|(known, _)| key == Key::Any || *known == Key::Any);
+        let candidates = self.parts.iter().filter(|(known, _)| key.may_be(*known));
         let held = candidates.map(|(_, part)| part.clone()).reduce(|all, part| all.or(&part, inputs));
         held.map_or_else(Self::default, |held| held.uncertain()).tainted(inherited)
     }
@@ -216,7 +225,7 @@ impl Value {
             None if key != Key::Any && !is_full => data.parts.push((key, part)),
             _ => {
                 // An unknown key may be any of the known ones. One that does not fit is none of them.
-                let affected = data.parts.iter_mut().filter(|(known, _)| key == Key::Any || *known == Key::Any);
+                let affected = data.parts.iter_mut().filter(|(known, _)| key.may_be(*known));
                 affected.for_each(|(_, held)| *held = held.or(&part, inputs));
                 if data.parts.iter().all(|(known, _)| *known != Key::Any) {
                     data.parts.push((Key::Any, part));

@@ -260,5 +260,7 @@ pub enum Effect {
     Validated,
     Statement,
     Render,
+    /// The same, with Go's `text/template`.
+    RenderText,
     View,
 }

@@ -97,7 +97,10 @@ impl Run<'_> {
                     call.args.iter_mut().for_each(|argument| argument.is_spread |= call.name == "apply");
                     return self.call_value(call.receiver.clone(), call);
                 }
-                (Family::Java, _) => return self.call_value(call.receiver.clone(), call),
+                // A Celery task runs elsewhere, on the same arguments.
+                (Family::Java, _) | (Family::Python, "delay") => {
+                    return self.call_value(call.receiver.clone(), call);
+                }
                 _ => {}
             }
         }

@@ -44,7 +44,12 @@ impl Run<'_> {
     }
 
     pub(super) fn with_entry(&self, map: Value, key: &Value, value: Value) -> Value {
-        let map = if key.as_key() == Key::Any { map.unordered(&self.inputs) } else { map };
+        let mut map = if key.as_key() == Key::Any { map.unordered(&self.inputs) } else { map };
+        let chosen = key.taints.iter().copied().filter(|it| it.origin == Origin::Request);
+        if map.what == What::Map && chosen.clone().next().is_some() {
+            let keys = map.part(Key::Keys).cloned().unwrap_or_default().tainted(chosen);
+            map = map.with_part(Key::Keys, keys, &self.inputs);
+        }
         map.with_part(key.as_key(), value, &self.inputs)
     }
 
@@ -160,6 +165,8 @@ impl Run<'_> {
                 let whole = self.value(call, &row.from, Pick::Receiver);
                 let items = if call.name.to_lowercase().starts_with("key") {
                     self.keys_of(&whole, call.at)
+                } else if call.object.is_none() {
+                    self.iterated(&whole, call.at)
                 } else {
                     self.read(&whole, Key::Any)
                 };

@@ -74,7 +74,7 @@ impl Run<'_> {
             | ExprKind::Generic { base: same, .. } => self.eval(same),
             ExprKind::Element(whole) => {
                 let whole = self.eval(whole);
-                let item = self.read(&whole, Key::Any);
+                let item = self.iterated(&whole, expr);
                 self.typed(expr, item)
             }
             ExprKind::Key(whole) => {
@@ -101,12 +101,19 @@ impl Run<'_> {
         self.unit()[exprs].iter().map(|expr| self.eval(*expr)).collect()
     }
 
+    /// What a loop over `whole` gives, which for Python's dict is its keys.
+    pub(super) fn iterated(&self, whole: &Value, at: ExprId) -> Value {
+        let is_dict = self.family() == Family::Python && whole.what == What::Map;
+        if is_dict { self.keys_of(whole, at) } else { self.read(whole, Key::Any) }
+    }
+
     /// The keys of a map that came from outside as a whole came from outside too.
     pub(super) fn keys_of(&self, whole: &Value, at: ExprId) -> Value {
         if matches!(whole.what, What::List(_)) {
             return Value::default();
         }
-        Value::default().tainted(self.derived(whole.taints.iter().copied(), Turn::At(self.site(at))))
+        let written = whole.part(Key::Keys).into_iter().flat_map(|keys| &keys.taints);
+        Value::default().tainted(self.derived(whole.taints.iter().chain(written).copied(), Turn::At(self.site(at))))
     }
 
     fn unpacked(&mut self, expr: ExprId, whole: ExprId, index: u32) -> Value {

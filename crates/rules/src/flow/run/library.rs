@@ -130,7 +130,7 @@ impl<'a> Run<'a> {
                 if row.into.0.is_empty() { changed } else { Value::default() }
             }
             Effect::Statement => self.call_statement(call).unwrap_or_else(|| self.carried(call, None, reached)),
-            Effect::Render | Effect::View => self.render(row, call),
+            Effect::Render | Effect::RenderText | Effect::View => self.render(row, call),
             Effect::Same
             | Effect::Decode
             | Effect::Normalise

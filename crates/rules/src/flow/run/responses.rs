@@ -120,10 +120,10 @@ impl Run<'_> {
         let data =
             parts.into_iter().fold(Value::from(What::Map), |data, (key, part)| data.with_part(key, part, &self.inputs));
         match view.constant() {
-            Some(_) => self.fill_templates(&view, &data, at),
-            None => {
-                literals_of(unit, at).into_iter().for_each(|name| self.fill_templates(&Value::text(name), &data, at))
-            }
+            Some(_) => self.fill_templates(&view, &data, Effect::Render, at),
+            None => literals_of(unit, at)
+                .into_iter()
+                .for_each(|name| self.fill_templates(&Value::text(name), &data, Effect::Render, at)),
         }
         None
     }
@@ -133,20 +133,21 @@ impl Run<'_> {
         let data =
             self.values(call, &row.from, &[]).into_iter().find(|it| !it.parts.is_empty() || !it.taints.is_empty());
         let data = data.unwrap_or_else(|| self.keywords(call));
-        if row.does == Effect::Render {
-            self.fill_templates(&name, &data, call.at);
+        if row.does != Effect::View {
+            self.fill_templates(&name, &data, row.does, call.at);
             return self.library_result(call);
         }
         let view = if call.object.is_some() { call.receiver.clone() } else { data.being(What::Library(call.name)) };
         self.change_receiver(call, view.with_part(view_key(), name, &self.inputs))
     }
 
-    fn fill_templates(&mut self, name: &Value, data: &Value, at: ExprId) {
+    fn fill_templates(&mut self, name: &Value, data: &Value, effect: Effect, at: ExprId) {
         let name = name.constant().filter(|_| data.has_taint(&|_| true));
         let templates =
             name.map(|name| self.templates.named(name, &self.program[self.file()].path)).unwrap_or_default();
+        let outputs = templates.iter().flat_map(|template| template.outputs.iter().map(move |it| (template, it)));
         for (template, output) in
-            templates.iter().flat_map(|template| template.outputs.iter().map(move |it| (template, it)))
+            outputs.filter(|(_, it)| it.raw != Raw::InTextTemplates || effect == Effect::RenderText)
         {
             let read = output.reads.iter().map(|way| self.template_value(data, way));
             let value = Value::default().tainted(read.flat_map(|value| value.all_taints()).collect::<Vec<_>>());

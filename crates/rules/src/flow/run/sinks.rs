@@ -233,7 +233,9 @@ impl<'a> Run<'a> {
                         && !taint.cleared.contains(Classes::COMPUTED)
                         && !self.is_whole(taint)
                 };
-                value.taints.iter().filter(|_| value.what == What::Any).filter(is_text).copied().collect()
+                // A library's name stays on the text that `os.path.join` or `unquote` gives.
+                let may_be_text = matches!(value.what, What::Any | What::Library(_));
+                value.taints.iter().filter(|_| may_be_text).filter(is_text).copied().collect()
             }
             _ => value.all_taints(),
         };

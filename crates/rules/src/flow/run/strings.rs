@@ -43,6 +43,10 @@ impl Run<'_> {
             cleared |= if fixes_host(&start) { self.natures.url } else { Classes::empty() };
             cleared |= if start == "/" { Classes::ROOTED } else { Classes::empty() };
             let target = start.strip_prefix("redirect:").filter(|_| self.family() == Family::Java);
+            // Such a name is no template's, however it then gets to the handler's result.
+            if target.is_some() || start.starts_with("forward:") {
+                cleared.extend(self.models.flaw("template-injection").map(Classes::nth));
+            }
             if target.is_some_and(|target| target.is_empty() || target.ends_with("//")) {
                 self.reach("open-redirect", right, at, "a redirect: view name");
             }
@@ -125,6 +129,7 @@ impl Run<'_> {
                 let given = self.values(call, &row.from, &[Pick::From(0)]);
                 let items = given.iter().flat_map(|list| match list.what {
                     What::List(Some(_)) => list.parts.iter().map(|(_, item)| item.clone()).collect(),
+                    What::Map => vec![self.iterated(list, call.at)],
                     _ => vec![
                         Value::default()
                             .tainted(list.all_taints())

@@ -21,11 +21,15 @@ pub enum Raw {
     Deliberately,
     Always,
     WhereEscapingIsOff,
+    /// Go's two engines share a syntax, and only `html/template` escapes.
+    InTextTemplates,
     /// Escaping for HTML does nothing for what stands as code in a script.
     InScripts,
 }
 
 const JINJA: &str = "html htm njk nunjucks twig swig jinja jinja2 j2";
+const GO: &str = "html tmpl gtpl tpl gohtml";
+const UNESCAPING: &str = "a function that turns escaping off";
 
 #[rustfmt::skip]
 pub const FORMS: &[Form] = &[
@@ -38,9 +42,11 @@ pub const FORMS: &[Form] = &[
     Form { extensions: "html htm", name: "th:utext", pattern: r#"th[:-]utext\s*=\s*"([^"]*)""#, raw: Raw::Deliberately },
     Form { extensions: "html htm", name: "[( )]", pattern: r"\[\(([$*]\{[^}]*\})\)\]", raw: Raw::Deliberately },
     Form { extensions: "jsp jspx jspf", name: "escapeXml=\"false\"", pattern: r#"<c:out\s+value="([^"]*)"[^>]*escapeXml="false""#, raw: Raw::Deliberately },
-    Form { extensions: "ftlh", name: "?no_esc", pattern: r"\$\{([^}]*)\?no_esc\}", raw: Raw::Deliberately },
+    Form { extensions: "ftlh ftl html", name: "?no_esc", pattern: r"\$\{([^}]*)\?no_esc\}", raw: Raw::Deliberately },
     Form { extensions: "jsp jspx jspf ftl", name: "${ }", pattern: r"\$\{([^}]*)\}", raw: Raw::Always },
-    Form { extensions: "html tmpl gtpl tpl gohtml", name: "{{ }} of text/template", pattern: r"\{\{-? *(\.[\w.]*) *-?\}\}", raw: Raw::Always },
+    Form { extensions: GO, name: "{{ }} of text/template", pattern: r"\{\{-? *(\.[\w.]*) *-?\}\}", raw: Raw::InTextTemplates },
+    Form { extensions: GO, name: UNESCAPING, pattern: r"\{\{-? *(?i:(?:no|un)escape\w*|safe\w*|str2html) +(\.[\w.]*)", raw: Raw::Deliberately },
+    Form { extensions: GO, name: UNESCAPING, pattern: r"\{\{-? *(\.[\w.]*) *\| *(?i:(?:no|un)escape|safe|str2html)", raw: Raw::Deliberately },
     Form { extensions: "jsp jspx jspf", name: "<%= %>", pattern: r"(?s)<%=(.*?)%>", raw: Raw::Always },
     Form { extensions: "vm", name: "a reference", pattern: r"\$!?\{?([a-zA-Z][\w.]*)", raw: Raw::Always },
     Form { extensions: JINJA, name: "{{ }} with autoescape off", pattern: r"\{\{([^{}]*)\}\}", raw: Raw::WhereEscapingIsOff },
