@@ -1,6 +1,7 @@
 //! Data flow. A fixture is several files, each after a line `--- path`. A line that holds `FLAW rule` must have a
 //! finding of that rule, one with `DOUBT rule` a finding of low confidence, and no other line a sure one.
 
+mod carriers;
 mod go;
 mod guards;
 mod idioms;

@@ -41,7 +41,7 @@ summaries:
   - {of: StringBuilder StringBuffer, call: replace, does: append, from: 2}
   - {of: String MessageFormat StrUtil, call: format, does: format}
   - {call: formatted, does: format, pattern: receiver, from: 0..}
-  - {of: String, call: concat, does: format, pattern: receiver, from: 0}
+  - {of: String, call: concat, does: join, from: receiver 0, with: none}
   - {of: String, call: join, does: join, with: 0, from: 1..}
   - {of: StringUtils StrUtil, call: replace, does: replace, from: 0, pattern: 1, with: 2}
   - {of: StringUtils, call: remove, does: replace, from: 0, pattern: 1, with: 2}
@@ -70,6 +70,7 @@ summaries:
   - {call: put setAttribute addAttribute addObject, unless: [{argument: 1, is: "^<absent>$"}], does: put}
   - {of: List ArrayList LinkedList Vector, call: set, does: put}
   - {call: putIfAbsent push addFirst, does: reorder, from: last}
+  - {of: "*Util *Utils Iterables Array", call: get, when: [{argument: 0, is: "^<(list|object)>$|Map|List"}], does: carry, from: 0}
   - {call: get getAttribute, unless: [{argument: 0, is: "^<absent>$"}], does: get}
   - {call: getOrDefault, does: get, with: 1}
   - {call: remove removeAttribute, does: take}
@@ -81,6 +82,7 @@ summaries:
   - {call: allMatch, does: all_pass}
   - {call: forEach filter peek, does: each}
   - {of: Optional Optional.* CompletableFuture Mono, call: map flatMap thenApply ifPresent, does: then}
+  - {of: CompletableFuture Mono, call: supplyAsync fromCallable fromSupplier, does: then, from: none}
   - {call: map flatMap, does: transform}
   - {of: Optional, call: of ofNullable, does: same, from: 0}
   - {call: read readFully, unless: [{argument: 0, is: "^<absent>$"}], does: fill, from: receiver, into: 0}

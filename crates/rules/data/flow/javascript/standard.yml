@@ -43,7 +43,7 @@ summaries:
   - {of: path path.*, call: resolve normalize join relative, does: normalise}
   - {call: realpath realpathSync, does: normalise, from: 0}
   - {call: join, does: join, with: 0, from: receiver}
-  - {of: String, call: concat, does: format, pattern: receiver, from: 0..}
+  - {of: String, call: concat, does: join, from: receiver 0.., with: none}
   - {call: replace replaceAll, does: replace_matches}
   - {call: split, does: split}
   - {call: slice substring substr, does: tail}
@@ -70,7 +70,7 @@ summaries:
   - {of: List, call: shift pop, does: take}
   - {of: List, call: sort reverse, does: reorder}
   - {of: Map, call: set, does: put}
-  - {of: lodash _, call: get pick omit, does: carry, from: 0}
+  - {of: lodash _ Reflect, call: get pick omit, does: carry, from: 0}
   - {call: get, does: get}
   - {call: forEach filter, does: each}
   - {call: some, does: any_passes}

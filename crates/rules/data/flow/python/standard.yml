@@ -46,6 +46,7 @@ summaries:
   - {call: format, does: format, pattern: receiver, from: 0..}
   - {of: os.path posixpath, call: join, does: same}
   - {call: join, does: join}
+  - {of: os.path posixpath, call: split, does: split_last, from: 0}
   - {call: split rsplit, when: [{argument: 1, is: "^<absent>$"}], does: split}
   - {call: rsplit, when: [{argument: 1, is: "^1$"}], does: split_last}
   - {call: splitext, does: split_last, from: 0}
@@ -65,6 +66,7 @@ summaries:
   - {of: builtins collections, call: dict OrderedDict defaultdict, does: map}
   - {of: builtins, call: list set tuple frozenset sorted reversed, when: [{argument: 0, is: "^<absent>$"}], does: list}
   - {of: builtins, call: list set tuple frozenset sorted reversed iter, does: items, from: 0}
+  - {of: builtins, call: locals, does: locals}
   - {of: builtins, call: any, does: any_passes, from: 0}
   - {of: builtins, call: all, does: all_pass, from: 0}
   - {of: sys builtins, call: exit, does: throw}

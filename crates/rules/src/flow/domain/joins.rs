@@ -28,7 +28,7 @@ impl Value {
             let of = |value: &Self, checks| match value.part(*key) {
                 Some(part) => part.clone(),
                 None if value.taints.is_empty() && value.parts.is_empty() => What::Null.into(),
-                None => value.read(*key, checks, inputs),
+                None => value.read_as_given(*key, checks, inputs),
             };
             let part = of(&one, checks).or_under(checks, &of(&other, other_checks), other_checks, inputs);
             data.parts.push((*key, part.lightened()));

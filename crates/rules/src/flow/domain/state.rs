@@ -68,6 +68,13 @@ impl State {
         self.find(variable).map(|held| &held.value)
     }
 
+    pub fn declared(&self) -> impl Iterator<Item = (Sym, &Value)> {
+        self.held.iter().filter_map(|held| match held.variable {
+            Variable::Declared(sym) => Some((sym, &held.value)),
+            _ => None,
+        })
+    }
+
     pub fn set(&mut self, variable: Variable, value: Value, alias: Option<Place>) {
         let alias = alias.map(|place| self.home(place)).filter(|place| place.variable != variable);
         for held in &mut self.held {
@@ -149,7 +156,7 @@ fn replaced(whole: &Value, path: &[Key], part: &Value, checks: &Checks, inputs: 
     let inner = if rest.is_empty() {
         part.clone()
     } else {
-        replaced(&whole.read(*key, checks, inputs), rest, part, checks, inputs)
+        replaced(&whole.read_as_given(*key, checks, inputs), rest, part, checks, inputs)
     };
     whole.clone().with_part(*key, inner, inputs)
 }

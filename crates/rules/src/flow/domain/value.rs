@@ -208,13 +208,23 @@ impl Value {
         if let Some(part) = self.part(key).filter(|_| key != Key::Any) {
             return part.clone();
         }
-        let inherited = self.taints.iter().filter(|it| it.origin != Origin::Carrier).map(|taint| {
-            let input = inputs.derive(taint.input, Turn::Part(key));
-            Taint { input, ..taint.clearing(checks.of(input, inputs)) }
-        });
+        let inherited = self.taints.iter().filter(|it| it.origin != Origin::Carrier);
+        let inherited = inherited.map(|taint| of_part(taint, key, checks, inputs));
         let candidates = self.parts.iter().filter(|(known, _)| key.may_be(*known));
         let held = candidates.map(|(_, part)| part.clone()).reduce(|all, part| all.or(&part, inputs));
         held.map_or_else(Self::default, |held| held.uncertain()).tainted(inherited)
+    }
+
+    /// The same, for a part that will be kept beside written ones. Only rows say what a request's members hold, so such
+    /// a part keeps the request's mark until it is read.
+    pub fn read_as_given(&self, key: Key, checks: &Checks, inputs: &Inputs) -> Self {
+        let marks = self.taints.iter().filter(|it| it.origin == Origin::Carrier && self.part(key).is_none());
+        self.read(key, checks, inputs).tainted(marks.map(|mark| of_part(mark, key, checks, inputs)))
+    }
+
+    /// The mark of [`Self::read_as_given`], which has the checks that the part had passed.
+    pub fn mark(&self) -> Option<Taint> {
+        self.taints.iter().copied().find(|it| it.origin == Origin::Carrier && self.label().is_none())
     }
 
     pub fn with_part(mut self, key: Key, part: Self, inputs: &Inputs) -> Self {
@@ -271,4 +281,9 @@ impl Value {
     pub fn weight(&self) -> usize {
         1 + self.parts.iter().map(|(_, part)| part.weight()).sum::<usize>()
     }
+}
+
+fn of_part(taint: &Taint, key: Key, checks: &Checks, inputs: &Inputs) -> Taint {
+    let input = inputs.derive(taint.input, Turn::Part(key));
+    Taint { input, ..taint.clearing(checks.of(input, inputs)) }
 }

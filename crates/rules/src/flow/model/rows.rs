@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::words::{Operands, Pattern, Words};
+use super::words::{Operands, Pattern, Pick, Words};
 use crate::Level;
 
 #[derive(Deserialize)]
@@ -215,6 +215,20 @@ pub struct Summary {
     pub gives: Option<String>,
 }
 
+impl Summary {
+    /// Whether the row describes a method of a text or a collection, which reads that and changes nothing.
+    pub fn works_on_receiver(&self) -> bool {
+        use Effect::*;
+        let is_by_default =
+            matches!(self.does, Replace | ReplaceMatches | Split | SplitLast | Tail | Items | Each | Transform);
+        match &self.from.0[..] {
+            [] => is_by_default,
+            [only] => only.pick == Pick::Receiver && matches!(self.does, Join | Text),
+            _ => false,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Effect {
@@ -256,6 +270,8 @@ pub enum Effect {
     Transform,
     Then,
     Promise,
+    /// Gives the function's variables as a map.
+    Locals,
     Property,
     Validated,
     Statement,

@@ -53,6 +53,16 @@ impl Run<'_> {
         map.with_part(key.as_key(), value, &self.inputs)
     }
 
+    /// `more` is a map, or a list of pairs.
+    fn with_entries(&self, map: Value, more: &Value) -> Value {
+        if !matches!(more.what, What::List(_)) {
+            return self.merged(map, more);
+        }
+        more.parts.iter().fold(map.tainted(more.taints.iter().copied()), |map, (_, pair)| {
+            self.with_entry(map, &self.read(pair, Key::Position(0)), self.read(pair, Key::Position(1)))
+        })
+    }
+
     fn merged(&self, mut map: Value, more: &Value) -> Value {
         if !more.taints.is_empty() {
             for (key, part) in map.edit().parts.iter_mut().filter(|(key, _)| more.part(*key).is_none()) {
@@ -137,7 +147,7 @@ impl Run<'_> {
                     true => given
                         .chunks_exact(2)
                         .fold(What::Map.into(), |map, pair| self.with_entry(map, &pair[0], pair[1].clone())),
-                    false => given.iter().fold(What::Map.into(), |map, more| self.merged(map, more)),
+                    false => given.iter().fold(What::Map.into(), |map, more| self.with_entries(map, more)),
                 };
                 self.merged(map, &self.keywords(call))
             }

@@ -76,6 +76,15 @@ impl<'a> Run<'a> {
         match (decided, effect) {
             (Some(value), _) => value,
             (None, Some(summary)) => {
+                // `_.split(text, ",")` and `shlex.split(text)` do to their first argument what the method does.
+                if summary.works_on_receiver()
+                    && !call.args.is_empty()
+                    && call.object.is_some()
+                    && self.is_module(&call)
+                {
+                    let first = call.args.remove(0);
+                    (call.receiver, call.object) = (first.value, first.written);
+                }
                 let value = self.effect(summary, &call, reached);
                 given_label(value, summary.gives.as_deref())
             }
@@ -105,6 +114,9 @@ impl<'a> Run<'a> {
             }
             Effect::Ask => self.answered(call),
             Effect::Promise => self.promise(call),
+            Effect::Locals => self.state.declared().fold(What::Map.into(), |map: Value, (variable, value)| {
+                map.with_part(Key::Name(self.program[variable].name), value.clone(), &self.inputs)
+            }),
             Effect::Throw => {
                 self.throw();
                 Value::default()

@@ -137,8 +137,15 @@ impl Run<'_> {
 
     fn member(&mut self, expr: ExprId, object: Option<ExprId>, whole: Value, name: Name) -> Value {
         let key = Key::Name(name);
-        if let Some(part) = whole.part(key) {
-            return part.clone();
+        if let Some(written) = whole.part(key).cloned() {
+            if written.mark().is_none() {
+                return written;
+            }
+            // `req.body.owner = me` leaves the rest of the body as the request gave it.
+            let mut bare = whole;
+            bare.edit().parts.clear();
+            let given = self.member(expr, object, bare, name);
+            return self.overlaid(given, &written);
         }
         let reading = Invocation { at: expr, name, receiver: whole, object, args: Vec::new() };
         if let Some(value) = self.library_member(&reading) {
@@ -168,6 +175,17 @@ impl Run<'_> {
         declared
             .filter(|it| self.program[*it].kind == DefKind::Field)
             .map_or(value.clone(), |field| self.declared_as(field, value))
+    }
+
+    fn overlaid(&self, given: Value, written: &Value) -> Value {
+        let Some(mark) = written.mark() else { return written.clone() };
+        let parts = written.parts.iter().map(|(key, part)| {
+            (*key, self.overlaid(given.read_as_given(*key, &self.state.checks, &self.inputs), part))
+        });
+        let whole = given
+            .clearing(mark.cleared)
+            .tainted(written.taints.iter().copied().filter(|it| it.origin != Origin::Carrier));
+        parts.fold(whole, |whole, (key, part)| whole.with_part(key, part, &self.inputs))
     }
 
     /// What a field or an outer variable holds, going by all that is ever assigned to it.

@@ -4,7 +4,7 @@ use throughline_syntax::ExprId;
 
 use super::Run;
 use super::invocation::Invocation;
-use crate::flow::domain::{Classes, Key, Turn, Value, What};
+use crate::flow::domain::{Classes, Key, Taint, Turn, Value, What};
 use crate::flow::model::{Effect, Pick, Summary};
 
 /// Under this key a position holds the text whose last occurrence it is.
@@ -24,6 +24,10 @@ impl Run<'_> {
     pub(super) fn cut(&self, row: &Summary, call: &Invocation) -> Value {
         let (whole, at) =
             (self.value(call, &row.from, Pick::Receiver), self.value(call, &row.pattern, Pick::Position(0)));
+        // A compiled pattern is the receiver of its own `split`.
+        let is_pattern =
+            row.does == Effect::Split && !whole.has_taint(&Taint::is_proven) && at.has_taint(&Taint::is_proven);
+        let (whole, at) = if is_pattern { (at, whole) } else { (whole, at) };
         if matches!(whole.what, What::List(_)) {
             return self.piece_of(whole, call.at);
         }

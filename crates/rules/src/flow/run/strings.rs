@@ -210,7 +210,7 @@ impl Run<'_> {
         let kept = self.derived(subject.all_taints().into_iter(), Turn::At(self.site(call.at)));
         let text = subject.skeleton().map_or(Value::default(), |text| Value::text(text).uncertain());
         let text = text.tainted(kept).clearing(removed | self.natures.object).tainted(with.all_taints());
-        self.call_back(call, &text);
-        self.passing(text, self.unit()[call.at].line)
+        let returned = self.call_back(call, &text).unwrap_or_default();
+        self.passing(text.tainted(returned.all_taints()), self.unit()[call.at].line)
     }
 }
