@@ -113,3 +113,22 @@ func list(db *sql.DB, r *http.Request) {
 "#,
     );
 }
+
+#[test]
+fn a_flag_that_a_failed_check_sets_stands_for_the_check() {
+    expect_in_controller(
+        r#"
+    @GetMapping("/a") void a(String x, String y, String z) {
+        boolean ok = true; String error = null;
+        if (!x.matches("[a-z]+")) ok = false;
+        if (!y.matches("[a-z]+")) error = "letters only";
+        if (z.length() > 9) error = "too long";
+        if (ok) db.executeQuery(x);
+        db.executeQuery(x); // FLAW sql-injection
+        if (error != null) return;
+        db.executeQuery(y);
+        db.executeQuery(z); // FLAW sql-injection
+    }
+    "#,
+    );
+}

@@ -30,6 +30,8 @@ sources:
 summaries:
   - {of: errors fmt, call: New Errorf, does: error}
   - {of: strconv, call: Itoa Format*, does: nothing}
+  - {of: time, call: Parse*, does: nothing}
+  - {call: ToInt* ToUint* ToBool ToFloat* MustInt* Int Int64 Uint Uint64 Bool Float64, does: nothing}
   - {of: builtins log os logrus, call: panic Panic* Fatal* Exit, does: throw}
   - {of: log slog logrus zap.*, call: "*", does: nothing}
   - {of: builtins, call: int int32 int64 uint uint32 uint64 float64 bool new, does: nothing}
@@ -37,9 +39,13 @@ summaries:
   - {of: builtins regexp, call: string MustCompile Compile, does: text}
   - {of: bytes, call: NewBufferString, does: text}
   - {call: String, when: [{argument: 0, is: "^<absent>$"}], does: text, from: receiver}
-  - {of: Builder Buffer String, call: WriteString Write, does: append}
+  - {of: Builder Buffer String, call: WriteString Write ReadFrom, does: append}
   - {of: fmt, call: Sprintf, does: format}
   - {of: fmt, call: Fprintf, does: format, pattern: 1, from: 2.., into: 0}
+  - {of: fmt, call: Fprint Fprintln, does: append, from: 1.., into: 0}
+  - {of: fmt, call: Sscan Sscanf, does: fill, from: 0, into: 1..}
+  - {of: strings, call: Cut, does: list, from: 0 0}
+  - {of: filepath path, call: Split, does: split_last, from: 0}
   - {of: fmt, call: Sprint Sprintln, does: join, with: none}
   - {of: strings, call: Join, does: join, from: 0, with: 1}
   - {of: strings, call: Replace ReplaceAll, does: replace, from: 0, pattern: 1, with: 2}
@@ -54,5 +60,7 @@ summaries:
   - {call: Get, when: [{argument: 1, is: "^<absent>$"}], does: get}
   - {call: Unmarshal, does: fill, from: 0, into: 1}
   - {call: Decode Read, when: [{argument: 1, is: "^<absent>$"}], does: fill, from: receiver, into: 0}
-  - {of: io copier, call: Copy, does: fill, from: 1, into: 0}
+  - {of: mapstructure gconv, call: Decode WeakDecode Struct, does: fill, from: 0, into: 1}
+  - {of: schema.* form.*, call: Decode, does: fill, from: 1, into: 0}
+  - {of: io copier builtins, call: Copy copy, does: fill, from: 1, into: 0}
   - {call: Do Send* Call Invoke Fetch* Query* Search* Upload* List* Lookup*, does: ask}

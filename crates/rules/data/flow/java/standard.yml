@@ -45,6 +45,7 @@ summaries:
   - {of: String, call: join, does: join, with: 0, from: 1..}
   - {of: StringUtils StrUtil, call: replace, does: replace, from: 0, pattern: 1, with: 2}
   - {of: StringUtils, call: remove, does: replace, from: 0, pattern: 1, with: 2}
+  - {of: "*Map", call: replace merge compute*, does: reorder, from: 1}
   - {call: replace, does: replace}
   - {call: replaceAll, does: replace_matches}
   - {call: split, when: [{argument: 1, is: "^(<absent>|-?\\d+)$"}], does: split}
@@ -57,6 +58,8 @@ summaries:
   - {call: File URL URI toPath toFile toURI toURL toAbsolutePath getAbsolutePath getAbsoluteFile getPath resolve, does: same}
   - {of: Paths Path URI, call: get of create, does: same}
   - {call: hashCode compareTo getClass exists isFile isDirectory hasNext hasMoreElements currentTimeMillis randomUUID now digest, does: nothing}
+  - {call: toInt toIntArray toLong toLongArray toDouble toBool toBigDecimal getInt getInteger getLong getDouble getBoolean asInt asLong intValue longValue mapToInt mapToLong, does: nothing}
+  - {of: "*DateFormat DateUtil DateUtils LocalDateTime LocalTime Instant Timestamp Direction", call: parse* valueOf fromString, does: nothing}
 
   - {call: ArrayList LinkedList Vector HashSet LinkedHashSet TreeSet ArrayDeque Stack CopyOnWriteArrayList, when: [{argument: 0, is: "^(<absent>|\\d+)$"}], does: list, from: none}
   - {call: ArrayList LinkedList Vector HashSet LinkedHashSet TreeSet unmodifiableList unmodifiableSet copyOf, does: items, from: 0}
@@ -65,10 +68,12 @@ summaries:
   - {of: Map ImmutableMap Collections, call: of singletonMap unmodifiableMap, does: map}
   - {of: List ArrayList LinkedList Vector, call: add, unless: [{argument: 1, is: "^<absent>$"}], does: reorder, from: 1}
   - {call: add addLast offer addElement, when: [{argument: 1, is: "^<absent>$"}], does: add}
+  - {of: Collections, call: addAll, does: add, into: 0, from: 1..}
   - {call: addAll, does: add_all}
   - {call: putAll addAllAttributes addAllObjects, does: put_all}
   - {call: put setAttribute addAttribute addObject, unless: [{argument: 1, is: "^<absent>$"}], does: put}
-  - {of: List ArrayList LinkedList Vector, call: set, does: put}
+  - {of: List ArrayList LinkedList Vector Properties, call: set setProperty, does: put}
+  - {of: Properties, call: load, does: fill}
   - {call: putIfAbsent push addFirst, does: reorder, from: last}
   - {of: "*Util *Utils Iterables Array", call: get, when: [{argument: 0, is: "^<(list|object)>$|Map|List"}], does: carry, from: 0}
   - {call: get getAttribute, unless: [{argument: 0, is: "^<absent>$"}], does: get}

@@ -35,7 +35,7 @@ sanitisers:
   - {routed_with: "*alid* *chema* *anitiz* celebrate check* body", for: nosql-operator-injection}
 
 summaries:
-  - {call: parseInt parseFloat Number Boolean BigInt Date ObjectId ObjectID digest hash hashSync compare compareSync toFixed, does: nothing}
+  - {call: parseInt parseFloat Number Boolean BigInt Date moment dayjs ObjectId ObjectID digest hash hashSync compare compareSync toFixed, does: nothing}
   - {of: Math console, call: "*", does: nothing}
   - {call: String RegExp, does: text}
   - {call: toString, does: text, from: receiver}

@@ -23,6 +23,7 @@ sources:
   - {of: Request req Context, call: param get header, harmless_for: nosql-operator-injection}
   - {of: Request, call: json text formData file files parts}
   - {of: Request, call: "on", when: [{argument: 0, is: "^data$"}]}
+  - {of: formidable formidable.* multiparty.*, call: parse}
   - {of: Context, member: request req, is: carrier, gives: Request}
   # Whoever signed a token chose its claims.
   - {of: "jsonwebtoken jose JwtService <jwt> <jwtService>", call: verify* jwtVerify, is: unknown}

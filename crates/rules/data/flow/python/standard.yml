@@ -38,7 +38,7 @@ sources:
   - {of: builtins, call: input, is: unknown}
 
 summaries:
-  - {call: bool hash ord round isinstance hasattr print strftime timestamp uuid4 count exists get_absolute_url, does: nothing}
+  - {call: bool hash ord round isinstance hasattr print strftime strptime fromisoformat timestamp uuid4 count exists get_absolute_url, does: nothing}
   - {of: "logging logging.* <logger> <log>", call: "*", does: nothing}
   - {of: builtins re io, call: str compile StringIO, unless: [{argument: 2, is: "^(exec|eval)$"}], does: text}
   - {call: getvalue, does: text, from: receiver}
@@ -72,6 +72,9 @@ summaries:
   - {of: sys builtins, call: exit, does: throw}
   - {call: keys values items, does: items}
   - {call: append add, does: add}
+  - {of: "deque *Queue", call: appendleft put put_nowait, does: add}
+  - {of: builtins, call: setattr, does: put, into: 0, from: 1}
+  - {of: builtins, call: map, does: transform, from: 1}
   - {call: extend, does: add_all}
   - {of: Map, call: update, does: put_all}
   - {of: List, call: insert, does: reorder, from: 1}

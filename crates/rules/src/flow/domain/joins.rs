@@ -45,6 +45,20 @@ impl Value {
         joined
     }
 
+    /// Whether this is null or false where the other is known to be something.
+    pub fn is_flag_against(&self, other: &Self) -> bool {
+        matches!(self.what, What::Null | What::Bool(false)) && other.stated().truth() == Some(true)
+    }
+
+    /// The same value, whose truth or falsehood shows that `checks` have passed.
+    pub fn under(self, checks: &Checks) -> Self {
+        if checks.is_empty() {
+            return self;
+        }
+        let implied = self.stated().mapped(|own| own.clone().and(checks));
+        self.implying(implied)
+    }
+
     /// What the value's truth is known to depend on.
     pub fn stated(&self) -> Implied {
         let truth = match (&self.what, self.constant()) {

@@ -141,7 +141,12 @@ impl State {
             match self.held.binary_search_by_key(&theirs.variable, |held| held.variable) {
                 Ok(at) => {
                     let own = &mut self.held[at];
-                    own.value = own.value.or_under(&self.checks, &theirs.value, &other.checks, inputs);
+                    let (mut one, mut another) = (own.value.clone(), theirs.value);
+                    // A flag or an error that tells the two paths apart also tells what each has checked.
+                    if one.is_flag_against(&another) || another.is_flag_against(&one) {
+                        (one, another) = (one.under(&self.checks), another.under(&other.checks));
+                    }
+                    own.value = one.or_under(&self.checks, &another, &other.checks, inputs);
                     own.alias = own.alias.take().or(theirs.alias);
                 }
                 Err(at) => self.held.insert(at, Held { value: theirs.value.uncertain(), ..theirs }),

@@ -168,7 +168,7 @@ impl Run<'_> {
             Effect::Put => {
                 let (key, value) = (self.key_of(row, call), self.value(call, &row.with, Pick::Last));
                 let value = self.passing(value, line);
-                self.change_receiver(call, self.with_entry(call.receiver.clone(), &key, value))
+                self.change_operands(call, &row.into, |run, map| run.with_entry(map, &key, value.clone()))
             }
             Effect::Get | Effect::Take => self.taken(row, call),
             Effect::Items => {
@@ -196,11 +196,13 @@ impl Run<'_> {
                 added.into_iter().fold(list, |list, more| self.with_more(list, more, call))
             }
             Effect::Reorder => {
-                let added = self.values(call, &row.from, &[]);
-                let list = added
-                    .into_iter()
-                    .fold(call.receiver.clone().unordered(&self.inputs), |list, it| list.pushed(it, &self.inputs));
-                self.call_back(call, &self.read(&list, Key::Any));
+                let list = call.receiver.clone().unordered(&self.inputs);
+                let computed = self.call_back(call, &self.read(&list, Key::Any));
+                let added = self.values(call, &row.from, &[]).into_iter().map(|it| match it.what {
+                    What::Function(_) => computed.clone().unwrap_or_default(),
+                    _ => it,
+                });
+                let list = added.fold(list, |list, it| list.pushed(it, &self.inputs));
                 self.change_receiver(call, list)
             }
             _ => self.mapped_over(row, call),

@@ -161,6 +161,7 @@ impl Run<'_> {
         match self.unit()[expr].kind {
             ExprKind::Name { .. } => self.named_place(expr),
             ExprKind::This | ExprKind::Super => Some(Variable::RECEIVER.into()),
+            ExprKind::Field { object, name } if name == "__dict__" => self.place_of(object),
             ExprKind::Field { object, name } => match self.shared_variable(expr) {
                 Some(variable) => Some(Variable::Declared(variable).into()),
                 None => Some(self.place_of(object)?.then(&[Key::Name(name)])),

@@ -124,6 +124,9 @@ impl<'a> Run<'a> {
             Effect::AnyPasses | Effect::NonePasses | Effect::AllPass => self.quantified(row, call),
             Effect::Validated => self.validated(&call.receiver),
             Effect::Error => Value::default().implying(Implied::given(Some(true))),
+            Effect::Property if call.receiver.has_taint(&Taint::is_proven) => {
+                self.collection_effect(&Summary { does: Effect::Get, ..Summary::default() }, call)
+            }
             Effect::Property => {
                 let key = self.value(call, &row.from, Pick::Position(0));
                 let setting = key.constant().and_then(|key| self.resources.property(key));

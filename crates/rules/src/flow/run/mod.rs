@@ -24,6 +24,7 @@ mod parameters;
 mod pieces;
 mod promises;
 mod responses;
+mod results;
 mod sinks;
 mod statements;
 mod strings;
@@ -116,6 +117,8 @@ struct Frame<'a> {
     result_place: Option<Place>,
     /// The arguments that it changes.
     changed: BTreeSet<u16>,
+    /// How many `if`s hold the current statement in their first arm.
+    conditions: u32,
     jumps: Vec<statements::Jumps>,
     /// For each `try` around the current statement, what may hold when something is thrown.
     thrown: Vec<State>,
@@ -134,6 +137,7 @@ impl Frame<'_> {
             items: HashMap::default(),
             result_place: None,
             changed: BTreeSet::new(),
+            conditions: 0,
             jumps: Vec::new(),
             thrown: Vec::new(),
             places: HashMap::default(),

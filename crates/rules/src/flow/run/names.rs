@@ -132,6 +132,9 @@ impl Run<'_> {
             return value;
         }
         let whole = self.eval(object);
+        if name == "__dict__" {
+            return whole.being(What::Map);
+        }
         self.member(expr, Some(object), whole, name)
     }
 

@@ -1,9 +1,9 @@
 //! Order, branches and loops.
 
-use throughline_syntax::{Block, DefId, DefKind, ExprId, ExprKind, Family, Role, Stmt};
+use throughline_syntax::{Block, DefId, DefKind, ExprId, ExprKind, Role, Stmt};
 
 use super::Run;
-use crate::flow::domain::{Checks, Implied, Key, State, Value, Variable, What};
+use crate::flow::domain::{Checks, Implied, State, Value, Variable};
 
 /// A loop is run until nothing changes, but at most this often; once for each level less, where loops nest.
 const ROUNDS: usize = 4;
@@ -50,7 +50,12 @@ impl Run<'_> {
             }
             Stmt::If { condition, then, otherwise } => {
                 let implied = self.test(condition);
-                self.branch(&implied, |run| run.block(then), |run| run.block(otherwise));
+                let conditionally = |run: &mut Self| {
+                    run.frame.conditions += 1;
+                    run.block(then);
+                    run.frame.conditions -= 1;
+                };
+                self.branch(&implied, conditionally, |run| run.block(otherwise));
             }
             Stmt::Switch { subject, cases } => self.switch(subject, cases),
             Stmt::Loop { condition, body } => self.repeat(condition, body),
@@ -59,7 +64,7 @@ impl Run<'_> {
         }
     }
 
-    fn leave(&mut self) -> State {
+    pub(super) fn leave(&mut self) -> State {
         std::mem::replace(&mut self.state, State::dead())
     }
 
@@ -96,57 +101,6 @@ impl Run<'_> {
             }
             None => self.state.set(Variable::Declared(sym), self.zero_of(sym), None),
         }
-    }
-
-    pub(super) fn give_back(&mut self, expr: Option<ExprId>) {
-        let mut value = expr.map_or(What::Null.into(), |expr| self.eval(expr));
-        if self.state.is_dead {
-            return;
-        }
-        if let Some(expr) = expr {
-            value = self.respond(value, expr);
-            let place = self.place_of(expr).map(|place| self.state.home(place));
-            let place = place.filter(|place| matches!(place.variable, Variable::Argument(_)));
-            self.frame.result_place = self.frame.result_place.take().or(place);
-        }
-        let value = self.with_outcomes(value);
-        let value = match self.frame.result.take() {
-            Some(earlier) => earlier.or_under(&self.frame.exit.checks, &value, &self.state.checks, &self.inputs),
-            None => value,
-        };
-        self.frame.result = Some(value);
-        let state = self.leave();
-        self.frame.exit.join(state, &self.inputs);
-    }
-
-    /// A result tells its caller which checks were passed on the way to it.
-    fn with_outcomes(&self, mut value: Value) -> Value {
-        let is_go = self.family() == Family::Go;
-        let result_type = self.unit()[self.frame.function.def].ty.filter(|_| is_go);
-        let last_type = result_type.and_then(|ty| self.unit().descendants(ty).last());
-        let ends_in_error = last_type.is_some_and(|ty| self.unit()[ty].name().is_some_and(|name| name == "error"));
-        let finished =
-            |value: &Value, is_error: bool| match is_error && value.what != What::Null && value.implied.is_none() {
-                true => self.conditioned(value.clone().implying(Implied::given(Some(true)))),
-                false => self.conditioned(value.clone()),
-            };
-        match value.what {
-            What::List(Some(length)) if is_go => {
-                for (key, part) in &mut value.edit().parts {
-                    *part = finished(part, ends_in_error && *key == Key::Position(length - 1));
-                }
-                value
-            }
-            _ => finished(&value, ends_in_error),
-        }
-    }
-
-    pub(super) fn conditioned(&self, value: Value) -> Value {
-        if self.state.checks.is_empty() {
-            return value;
-        }
-        let implied = value.stated().mapped(|checks| checks.clone().and(&self.state.checks));
-        value.implying(implied)
     }
 
     fn switch(&mut self, subject: Option<ExprId>, cases: Block) {

@@ -242,6 +242,12 @@ impl<'a> Run<'a> {
                     run.change(&Place::from(Variable::RECEIVER).then(&[Key::Name(name)]), &value);
                 }
             }
+            for result in run.result_variables() {
+                let is_error =
+                    run.program[result].ty.and_then(|ty| run.unit()[ty].name()).is_some_and(|it| it == "error");
+                let zero = if is_error { What::Null.into() } else { run.zero_of(result) };
+                run.state.set(Variable::Declared(result), zero, None);
+            }
             definition.shape().body.into_iter().for_each(|body| run.block(body));
             run.give_back(None);
         });
