@@ -32,7 +32,8 @@ pub fn medians<const N: usize>(mut contenders: [&mut dyn FnMut(); N]) -> [f64; N
 
 /// The output is read, since ripgrep stops at the first hit where it goes nowhere.
 pub fn run(command: &mut Command) {
-    let output = command.stdin(Stdio::null()).output().expect("the program starts");
+    let output =
+        command.stdin(Stdio::null()).output().unwrap_or_else(|error| panic!("{command:?} did not start: {error}"));
     assert!(output.stderr.is_empty(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
 }
 
