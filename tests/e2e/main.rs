@@ -4,6 +4,9 @@
 
 mod support;
 
+mod agent_answers;
+mod agent_loop;
+mod agent_models;
 mod analysis;
 mod analyzers;
 mod base_revision;
@@ -21,6 +24,7 @@ mod files;
 mod git_diff;
 mod git_history;
 mod git_layouts;
+mod init;
 mod joined_rules;
 mod logs;
 mod logs_formats;
@@ -34,6 +38,10 @@ mod query_policy;
 mod query_properties;
 mod query_secrets;
 mod query_values;
+mod refactor;
+mod refactor_patches;
+mod report;
+mod report_formats;
 mod routes;
 mod rules;
 mod sarif;

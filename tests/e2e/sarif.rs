@@ -15,7 +15,7 @@ if (!ajv.validate(schema, require(process.argv[1]))) console.log(ajv.errorsText(
 ";
 
 /// What the schema has against `log`. None, with the test skipped, where it is not installed.
-fn faults(log: &Value) -> Option<String> {
+pub fn faults(log: &Value) -> Option<String> {
     let home = programs::installed_for_tests();
     if !home.join("node_modules/@microsoft/jest-sarif").exists() {
         programs::report_missing("SARIF's schema");

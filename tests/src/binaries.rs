@@ -1,4 +1,4 @@
-//! The server binaries, built on first need so that none is ever stale.
+//! The four binaries, built on first need so that none is ever stale.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ pub fn workspace() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("this package lies in the workspace")
 }
 
-/// A command for one server, in the same profile as this program, with no source named by the environment.
+/// A command for one server or for `throughline`, in the same profile as this program, with no source named by the environment.
 pub fn server_command(server: &str) -> Command {
     static BINARIES: LazyLock<HashMap<String, PathBuf>> = LazyLock::new(build);
     let mut command = Command::new(&BINARIES[server]);
@@ -26,7 +26,7 @@ pub fn server_command(server: &str) -> Command {
 fn build() -> HashMap<String, PathBuf> {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(workspace()).args(["build", "--workspace", "--message-format=json-render-diagnostics"]);
-    cargo.args(SERVERS.iter().flat_map(|server| ["--bin", server]));
+    cargo.args(SERVERS.iter().chain(&["throughline"]).flat_map(|name| ["--bin", name]));
     cargo.args((!cfg!(debug_assertions)).then_some("--release"));
     // Some build scripts watch the variables that Cargo set for this program, and would run again.
     for (name, _) in std::env::vars_os() {

@@ -4,11 +4,10 @@ use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
-use clap::error::{ContextKind, ContextValue};
 use clap::{Args, Command, FromArgMatches, Subcommand};
 use serde_json::{Map, Value};
 use throughline_core::Progress;
-use throughline_core::secrets::{PLACEHOLDER, may_be_login};
+use throughline_core::secrets::without_logins;
 
 use crate::launch::{Launch, SharedFlags};
 use crate::service::Service;
@@ -44,7 +43,7 @@ pub fn main<S: Server>() -> ExitCode {
         .version(env!("CARGO_PKG_VERSION"))
         .about(S::ABOUT)
         .after_help("With no command, the server speaks MCP on stdin and stdout.");
-    let matches = command.try_get_matches().unwrap_or_else(|error| without_credentials(error).exit());
+    let matches = command.try_get_matches().unwrap_or_else(|error| without_logins(error).exit());
     run::<S>(&matches).unwrap_or_else(|error| {
         log::line(&format!("error: {error:#}"));
         WRONG_COMMAND_LINE.into()
@@ -102,15 +101,4 @@ fn print(text: &str) -> Result<(), String> {
         Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(format!("cannot write the reply: {error}")),
         _ => Ok(()),
     }
-}
-
-/// Clap quotes a word that it cannot place.
-fn without_credentials(mut error: clap::Error) -> clap::Error {
-    for kind in [ContextKind::InvalidArg, ContextKind::InvalidSubcommand, ContextKind::InvalidValue] {
-        if matches!(error.get(kind), Some(ContextValue::String(word)) if may_be_login(word)) {
-            error.insert(kind, ContextValue::String(PLACEHOLDER.into()));
-            error.remove(ContextKind::Suggested);
-        }
-    }
-    error
 }

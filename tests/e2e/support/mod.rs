@@ -1,12 +1,15 @@
 //! What the tests share: scratch projects, throwaway databases, and ways to look at a reply.
 
+mod command;
 mod engines;
 mod git;
-
+pub mod model;
 mod project;
 mod replies;
 mod same_schema;
+mod wire;
 
+pub use command::{Run, run, shop, throughline};
 pub use engines::{Engine, Live};
 pub use git::Repository;
 pub use project::{Project, saved_forms, sqlite_database};

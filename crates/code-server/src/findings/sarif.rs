@@ -1,8 +1,8 @@
 //! Findings as a SARIF 2.1.0 log, which code hosts and editors show beside the code.
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 use throughline_core::Note;
+use throughline_core::sarif::{location, message, notification};
 use throughline_core::tool::Part;
 use throughline_rules::{Finding, Level, Rule};
 
@@ -10,7 +10,6 @@ use super::Shown;
 use super::text::endpoints;
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
-const NOT_IN_URI_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
 /// What all results of one log have in common.
 pub struct Log<'a> {
@@ -32,7 +31,11 @@ impl Log<'_> {
             results.push(self.result(item, index));
         }
         let rules: Vec<_> = firsts.into_iter().map(|first| self.rule(first)).collect();
-        let notifications: Vec<_> = partial_note(part).iter().chain(part.notes).map(notification).collect();
+        let notifications: Vec<_> = partial_note(part)
+            .iter()
+            .chain(part.notes)
+            .map(|note| notification(note.code, note.file.as_deref(), &note.message))
+            .collect();
         self.summary["total"] = part.total.into();
         if let Some(cursor) = &part.next_cursor {
             self.summary["next_cursor"] = cursor.as_str().into();
@@ -111,22 +114,6 @@ fn level(severity: Level) -> &'static str {
     }
 }
 
-/// Viewers read `[text](target)` as a link and `{0}` as a placeholder, and project text must become neither.
-fn message(text: &str) -> Value {
-    let pieces: Vec<_> = text.split('{').collect();
-    let is_placeholder = |after: &&str| after.split_once('}').is_some_and(|(inside, _)| inside.parse::<u32>().is_ok());
-    let text = if pieces[1..].iter().any(is_placeholder) { pieces.join("{{").replace('}', "}}") } else { text.into() };
-    json!({"text": if text.contains("](") { text.replace('[', "\\[").replace(']', "\\]") } else { text }})
-}
-
-fn location(file: &str, line: usize) -> Value {
-    let uri = utf8_percent_encode(file, NOT_IN_URI_PATH).to_string();
-    json!({"physicalLocation": {
-        "artifactLocation": {"uri": uri, "uriBaseId": "%SRCROOT%"},
-        "region": {"startLine": line.max(1)},
-    }})
-}
-
 fn partial_note(Part { range, total, next_cursor, .. }: &Part) -> Option<Note> {
     let more = next_cursor.as_ref().map(|cursor| format!(" For more, repeat the call with cursor={cursor}."));
     let (first, last, more) = (range.start + 1, range.end, more.unwrap_or_default());
@@ -135,9 +122,4 @@ fn partial_note(Part { range, total, next_cursor, .. }: &Part) -> Option<Note> {
          --max-reply-bytes."
     );
     (range.len() < *total).then(|| Note::new("truncated", message))
-}
-
-fn notification(note: &Note) -> Value {
-    let file = note.file.as_ref().map(|file| format!("{file}: ")).unwrap_or_default();
-    json!({"descriptor": {"id": note.code}, "level": "warning", "message": message(&format!("{file}{}", note.message))})
 }

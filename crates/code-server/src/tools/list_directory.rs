@@ -1,6 +1,6 @@
 //! `list_directory`: what a folder holds.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write;
 use std::ops::Range;
 
@@ -9,8 +9,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use throughline_core::files::{Kind, PathGlob, below, file_name, folder_of};
 use throughline_core::text::printable;
-use throughline_core::tool::{Call, Listing, NoSummary, Page, Tool};
+use throughline_core::tool::{Call, Listing, Page, Tool};
 use throughline_core::{digest, wording};
+use throughline_syntax::Language;
 
 use crate::project::Project;
 
@@ -34,6 +35,12 @@ pub struct Item {
     /// A file's size in bytes.
     #[serde(skip_serializing_if = "Option::is_none")]
     size: Option<u64>,
+}
+
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Summary {
+    /// The files on all pages, counted by their language, where it is one that is parsed.
+    languages: BTreeMap<&'static str, usize>,
 }
 
 pub struct Contents {
@@ -80,10 +87,19 @@ impl Tool for ListDirectory {
 
 impl Listing for Contents {
     type Item = Item;
-    type Summary = NoSummary;
+    type Summary = Summary;
 
     fn total(&self) -> usize {
         self.items.len()
+    }
+
+    fn summary(&self, _: &Call) -> Summary {
+        let mut summary = Summary::default();
+        let files = self.items.iter().filter(|item| item.kind == Kind::File);
+        for language in files.filter_map(|item| Language::of(&item.path)) {
+            *summary.languages.entry(language.name).or_default() += 1;
+        }
+        summary
     }
 
     fn items(&self, range: Range<usize>, _: &Call) -> Result<Vec<Item>> {

@@ -17,6 +17,8 @@ mod wrappers;
 use std::borrow::Cow;
 use std::ops::Range;
 
+use clap::error::{ContextKind, ContextValue};
+
 pub use names::{is_secret_name, words as name_words};
 use syntax::Syntax;
 
@@ -131,6 +133,17 @@ pub fn may_be_login(given: &str) -> bool {
 /// A name or path that the user gave, as an error may quote it.
 pub fn unless_login(given: &str) -> &str {
     if may_be_login(given) { PLACEHOLDER } else { given }
+}
+
+/// Clap quotes a word that it cannot place.
+pub fn without_logins(mut error: clap::Error) -> clap::Error {
+    for kind in [ContextKind::InvalidArg, ContextKind::InvalidSubcommand, ContextKind::InvalidValue] {
+        if matches!(error.get(kind), Some(ContextValue::String(word)) if may_be_login(word)) {
+            error.insert(kind, ContextValue::String(PLACEHOLDER.into()));
+            error.remove(ContextKind::Suggested);
+        }
+    }
+    error
 }
 
 fn replace(text: &str, spans: Spans) -> Cow<'_, str> {
