@@ -42,7 +42,7 @@ fn the_sample_shops_planted_faults_are_all_in_it() {
     let injection = [
         "OrderMapper.xml:14 SQL injection",
         "From: GET /orders (login)",
-        "Tables: this line reads customers, orders",
+        "Tables: its SQL reads customers, orders",
         "OrderService.java:22",
         "Fix: Write #{",
     ];
@@ -51,6 +51,7 @@ fn the_sample_shops_planted_faults_are_all_in_it() {
         &out,
         &[
             "no login  GET /admin/orders/export",
+            "let in by permitAll at SecurityConfig.java:",
             "(ADMIN)",
             "unimplemented DELETE /orders/{id}",
             "HIGH customers.password_hash",

@@ -104,12 +104,11 @@ impl Tables {
         self.reads.is_empty() && self.writes.is_empty()
     }
 
-    /// "reads a, b; writes c", with at most `most` names of each.
-    pub fn phrase(&self, most: usize) -> String {
+    /// "reads a, b" and "writes c", with at most `most` names of each.
+    pub fn phrases(&self, most: usize) -> Vec<String> {
         let kinds =
             [("reads", &self.reads), ("writes", &self.writes)].into_iter().filter(|(_, names)| !names.is_empty());
         Vec::from_iter(kinds.map(|(verb, names)| format!("{verb} {}", first_few(&Vec::from_iter(names), most))))
-            .join("; ")
     }
 }
 

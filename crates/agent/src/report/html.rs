@@ -1,7 +1,11 @@
 //! The report as one page with no script and no outside resource. maud escapes every value.
 
+use std::collections::BTreeSet;
+
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use throughline_core::files::{file_name, folder_of};
+
+use throughline_core::wording::first_few;
 
 use super::data::{Auth, Endpoint, Finding, Level, Report};
 use super::phrases::when_empty;
@@ -55,22 +59,22 @@ pub fn render(report: &Report) -> String {
 
 fn tiles(report: &Report) -> Markup {
     let tiles = [
-        ("#findings", "reached without a login", Some(report.reached_anonymously()), "high"),
-        ("#findings", "of high severity", Some(report.with_severity(Level::High)), "high"),
+        ("#findings", "Reached without a login", Some(report.reached_anonymously()), "high"),
+        ("#findings", "High severity", Some(report.with_severity(Level::High)), "high"),
         (
             "#endpoints",
-            "endpoints with no login",
+            "Endpoints with no login",
             report.endpoints.as_ref().map(|_| report.endpoints_with(Auth::None)),
             "medium",
         ),
-        ("#drift", "differences from the docs", report.drift.as_ref().map(Vec::len), ""),
-        ("#schema", "faults in the schema", report.schema_lint.as_ref().map(Vec::len), ""),
+        ("#drift", "Docs drift", report.drift.as_ref().map(Vec::len), ""),
+        ("#schema", "Schema lint", report.schema_lint.as_ref().map(Vec::len), ""),
     ];
     html! {
         div.tiles {
             @for (target, label, number, class) in tiles {
                 a.tile.(if number > Some(0) { class } else { "" }) href=(target) {
-                    @if let Some(number) = number { b { (number) } (label) } @else { b { "–" } (label) ": not checked" }
+                    (label) @if let Some(number) = number { b { (number) } } @else { em { "not checked" } }
                 }
             }
         }
@@ -119,12 +123,12 @@ fn index(report: &Report) -> Markup {
                 tbody {
                     tr { th colspan="4" { (reached[0].context.reach.title()) } }
                     @for group in Report::groups(reached) {
-                        @let files = Vec::from_iter(group.chunk_by(|a, b| a.file == b.file).map(|same| file_name(&same[0].file)));
+                        @let files = BTreeSet::from_iter(group.iter().map(|finding| file_name(&finding.file)));
                         tr {
                             td { (badge(group[0].severity)) }
                             td { a href={ "#" (group[0].fingerprint) } { (group[0].rule) } }
                             td { (group.len()) }
-                            td.muted { (throughline_core::wording::first_few(&files, 3)) }
+                            td.muted { (first_few(&Vec::from_iter(files), 3)) }
                         }
                     }
                 }
@@ -183,7 +187,7 @@ fn endpoint_row(endpoint: &Endpoint, report: &Report) -> Markup {
         tr {
             td { code { b { (route.method) } " " (route.path) } @if let Some(app) = &route.app { div.muted { (app) } } }
             td title=(guard_places.join("\n")) { (endpoint.guard_phrase()) }
-            td { (endpoint.table_phrase()) }
+            td { @for phrase in endpoint.table_phrases() { div { (phrase) } } }
             td { @for it in reached { a.badge.(it.severity.word()) href={ "#" (it.fingerprint) } { (it.rule) } " " } }
             td { (short_place(file, line)) }
         }

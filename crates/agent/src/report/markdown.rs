@@ -8,7 +8,9 @@ use crate::console::{inert, inline};
 
 pub fn render(report: &Report) -> String {
     let mut blocks = vec![format!("# Audit of {}", text(&report.project)), format!("**{}.**", report.headline())];
-    blocks.extend([report.verdict(), report.newly_silenced()].iter().flatten().map(|words| text(words)));
+    blocks.extend(
+        [report.other_counts(), report.verdict(), report.newly_silenced()].iter().flatten().map(|words| text(words)),
+    );
     blocks.push(facts(&report.facts()));
     for reached in report.by_reach() {
         blocks.push(format!("## {} ({})", reached[0].context.reach.title(), reached.len()));
@@ -72,7 +74,7 @@ fn endpoint_row(endpoint: &Endpoint) -> [String; 6] {
         code(&endpoint.route.phrase()),
         if auth == Auth::Required { auth.word().into() } else { format!("**{}**", auth.word()) },
         text(&endpoint.guard_phrase()),
-        text(&endpoint.table_phrase()),
+        text(&endpoint.table_phrases().join("; ")),
         Some(endpoint.findings.len()).filter(|count| *count > 0).map(|count| count.to_string()).unwrap_or_default(),
         code(&format!("{}:{line}", file_name(file))),
     ]

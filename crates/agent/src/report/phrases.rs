@@ -3,10 +3,13 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use throughline_core::files::file_name;
 use throughline_core::text::clip;
 use throughline_core::wording::{count, first_few};
 
-use super::data::{Auth, Commit, Drift, Endpoint, Finding, Gap, Level, Lint, Part, Reach, Report, Route, Toucher};
+use super::data::{
+    Auth, Commit, Drift, Endpoint, Finding, Gap, Guard, Level, Lint, Part, Reach, Report, Route, Toucher,
+};
 use crate::Exit;
 
 const STANDING_LIMITS: &str = "No finding does not mean no flaw. Missing ownership checks, business logic and vulnerable \
@@ -49,6 +52,18 @@ impl Report {
             [Auth::None, Auth::Unknown, Auth::Required].map(|auth| self.endpoints_with(auth));
         let unknown = if unknown > 0 { format!(", {unknown} where it is unknown") } else { String::new() };
         format!("{open} with no login{unknown}, {guarded} with one")
+    }
+
+    /// What else deserves a look, besides the findings.
+    pub fn other_counts(&self) -> Option<String> {
+        let counts = [
+            (self.endpoints_with(Auth::None), "endpoint", "with no login"),
+            (self.drift.iter().flatten().count(), "difference", "from the docs"),
+            (self.schema_lint.iter().flatten().count(), "fault", "in the schema"),
+        ];
+        let counts = counts.iter().filter(|(number, ..)| *number > 0);
+        let counts = Vec::from_iter(counts.map(|(number, noun, rest)| format!("{} {rest}", count(*number, noun))));
+        (!counts.is_empty()).then(|| format!("Also {}.", counts.join(", ")))
     }
 
     /// Why the exit code is what it is. None where there is no gate and nothing is amiss.
@@ -161,10 +176,10 @@ impl Finding {
         let from = (!routes.is_empty()).then(|| ("From", routes.join(", ") + &more.unwrap_or_default()));
         let tables = self.context.tables.as_ref().map(|touched| {
             let by = match touched.by {
-                Toucher::Line => "this line",
-                Toucher::Endpoints => "the request",
+                Toucher::Line => "its SQL",
+                Toucher::Endpoints => "the whole request",
             };
-            ("Tables", format!("{by} {}", touched.tables.phrase(NAMED_TABLES)))
+            ("Tables", format!("{by} {}", touched.tables.phrases(NAMED_TABLES).join("; ")))
         });
         let change = self.context.last_change.as_ref().map(|commit| ("Last change", commit.phrase()));
         [from, tables, change].into_iter().flatten().collect()
@@ -203,21 +218,27 @@ impl Route {
 }
 
 impl Endpoint {
-    /// The guards that may refuse a request, with their roles, and why the login is unknown if it is.
+    /// The guards that may refuse a request, with their roles. Of an open endpoint, the one that lets it in.
     pub fn guard_phrase(&self) -> String {
-        let refusing = self.guards.iter().filter(|guard| guard.effect.as_deref() != Some("admits"));
-        let mut names = Vec::from_iter(refusing.map(|guard| match &guard.roles[..] {
-            [] => guard.name.clone(),
-            roles => format!("{} ({})", guard.name, roles.join(", ")),
+        let mut names = Vec::from_iter(self.guards.iter().filter_map(|guard| {
+            let admits = guard.effect.as_deref() == Some("admits");
+            let Guard { name, file, line, roles, .. } = guard;
+            match self.route.auth {
+                Auth::None if admits => Some(format!("let in by {name} at {}:{line}", file_name(file))),
+                _ if admits => None,
+                _ if roles.is_empty() => Some(name.clone()),
+                _ => Some(format!("{name} ({})", roles.join(", "))),
+            }
         }));
         names.dedup();
         names.into_iter().chain(self.auth_reason.clone()).collect::<Vec<_>>().join("; ")
     }
 
-    pub fn table_phrase(&self) -> String {
+    /// What it reads, what it writes, and the secret columns among the first.
+    pub fn table_phrases(&self) -> Vec<String> {
         let secrets =
-            (!self.secret_columns.is_empty()).then(|| format!("; secret: {}", first_few(&self.secret_columns, 3)));
-        self.tables.phrase(NAMED_TABLES) + &secrets.unwrap_or_default()
+            (!self.secret_columns.is_empty()).then(|| format!("secret: {}", first_few(&self.secret_columns, 3)));
+        self.tables.phrases(NAMED_TABLES).into_iter().chain(secrets).collect()
     }
 
     /// The handler's file and line, or else the route's.

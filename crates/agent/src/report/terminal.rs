@@ -26,7 +26,7 @@ pub fn render(report: &Report) -> String {
     }
     screen.endpoints(report);
     screen.list("Docs drift", &report.drift, |screen, drift| {
-        let (request, place) = (drift.request() + ":", format!("{}:{}", drift.file, drift.line));
+        let (request, place) = (drift.request() + ":", format!("({}:{})", drift.file, drift.line));
         screen.line(2, &[(YELLOW, &drift.label()), (PLAIN, &request), (PLAIN, &drift.message), (DIM, &place)]);
     });
     screen.list("Schema lint", &report.schema_lint, Screen::lint);
@@ -36,6 +36,7 @@ pub fn render(report: &Report) -> String {
     }
     report.caveats().iter().for_each(|caveat| screen.line(2, &[(PLAIN, caveat)]));
     screen.heading(&(report.headline() + "."));
+    report.other_counts().iter().for_each(|text| screen.line(0, &[(PLAIN, text)]));
     report.newly_silenced().iter().for_each(|text| screen.line(0, &[(YELLOW, text)]));
     let style = if report.failing() > 0 {
         RED
@@ -96,7 +97,7 @@ impl Screen {
             let style = if route.auth == Auth::Required { PLAIN } else { YELLOW };
             let (file, line) = endpoint.place();
             let details = Vec::from_iter(
-                [endpoint.guard_phrase(), endpoint.table_phrase()].into_iter().filter(|it| !it.is_empty()),
+                [endpoint.guard_phrase()].into_iter().chain(endpoint.table_phrases()).filter(|it| !it.is_empty()),
             );
             let (auth, request) =
                 (format!("{:auth_width$} ", route.auth.word()), format!("{:width$} ", route.phrase()));
@@ -105,8 +106,8 @@ impl Screen {
                 &[
                     (style, &auth),
                     (PLAIN, &request),
-                    (DIM, &format!("{}:{line}", file_name(file))),
                     (PLAIN, &details.join("; ")),
+                    (DIM, &format!("({}:{line})", file_name(file))),
                 ],
             );
         }
@@ -130,7 +131,7 @@ impl Screen {
         self.line(2, &[(colour(lint.severity), &level), (CYAN, &(lint.subject() + ":")), (PLAIN, &lint.message)]);
         match lint.fix.lines().count() {
             ..=LISTED_FIX_LINES => lint.fix.lines().for_each(|statement| self.fact(4, "Fix", statement)),
-            lines => self.fact(4, "Fix", &format!("{lines} lines of SQL; {REST}.")),
+            lines => self.fact(4, "Fix", &format!("{lines} lines of SQL, which the other formats show.")),
         }
     }
 }
