@@ -42,6 +42,29 @@ fn broken_json_and_an_empty_reply_are_asked_about() {
 }
 
 #[test]
+fn arguments_that_are_no_object_count_as_none() {
+    let model = Model::start(
+        Provider::Anthropic,
+        vec![say(r#"{"name": "search_code", "arguments": ["a"]}"#), call("list_directory", json!(null)), say("Seen.")],
+    );
+    model.run(&["ask", "?", "--root", &shop()]).ending(0);
+    assert_has(model.requests()[1].last("result"), &["`pattern` is required"]);
+    assert_has(model.requests()[2].last("result"), &["pom.xml"]);
+}
+
+#[test]
+fn a_reply_may_be_as_large_as_its_server_allows() {
+    let project = Project::with(&[
+        ("large.txt", &format!("{}\n", "\u{1}".repeat(399)).repeat(7500)),
+        ("config.json", r#"{"max_reply_bytes": 30000000}"#),
+    ]);
+    let model =
+        Model::start(Provider::Ollama, vec![call("get_file_content", json!({"file_path": "large.txt"})), say("Long.")]);
+    model.run(&["ask", "?", "--root", &project.path(""), "--config", &project.path("config.json")]).ending(0);
+    assert_has(model.requests()[1].last("result"), &["lines 1-7500 of 7500", "The rest does not fit the context."]);
+}
+
+#[test]
 fn a_call_that_is_written_as_text_is_run() {
     for provider in [Provider::Ollama, Provider::OpenAi] {
         let written = "I will search.\n```json\n{\"name\": \"search_code\", \"arguments\": {\"pattern\": \"${sort}\"}}\n```\nResult: nothing";

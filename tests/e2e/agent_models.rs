@@ -71,15 +71,15 @@ fn a_model_that_ollama_passes_on_is_announced() {
 }
 
 #[test]
-fn ollamas_own_context_is_kept_within_where_it_is_smaller() {
+fn ollamas_default_context_is_noticed_and_kept_within() {
     let script = vec![say("Made of half a prompt."), call("search_code", json!({"pattern": "${sort}"})), say("Found.")];
     let model = Model::start(Provider::Ollama, script);
-    model.load_in_ollama_with(8192);
+    model.load_in_ollama_with(4096);
     assert_has(
         &ask(&model, &[]).ending(0).log,
-        &["Ollama gives this model 8192 tokens", "OLLAMA_CONTEXT_LENGTH=32768"],
+        &["Ollama gives this model 4096 tokens", "OLLAMA_CONTEXT_LENGTH=32768"],
     );
     let requests = model.requests();
-    assert!(requests[1..].iter().all(|request| request.body.len() < 8192 * 3));
+    assert!(requests[1..].iter().all(|request| request.body.len() < 4096 * 3));
     assert_eq!(requests[1].kinds(), "user");
 }

@@ -105,7 +105,14 @@ fn components_move_to_the_composition_api_through_each_provider() {
         assert_eq!(requests[5].kinds(), "user");
         assert_has(requests[6].last("result"), &["edits[0]: `old` is not in `src/Cart.vue`"]);
         assert!(requests.iter().all(|request| !request.body.contains("@@ -")));
-        assert_has(&run.log, &["File 2 of 2: src/Cart.vue", "The diff changes 2 files.", "check_edits: OK"]);
+        assert_has(
+            &run.log,
+            &[
+                "File 2 of 2: src/Cart.vue",
+                "The diff changes 2 files: src/Cart.vue, src/Counter.vue",
+                "check_edits: OK",
+            ],
+        );
 
         apply(&repository, "web", &run.bytes);
         assert_eq!(read(&repository, "web/src/Counter.vue"), COUNTER.replace(script_of(COUNTER), COUNTER_SETUP));
@@ -181,6 +188,20 @@ fn an_edit_of_a_masked_line_is_refused_and_the_diff_keeps_clear_of_it() {
     assert_has(&run.log, &["The diff shows a line of app.yml that holds a secret"]);
     assert_lacks(&(read(&scratch, "t.md") + &run.log), &["Pa55"]);
     apply(&repository, "", &run.bytes);
+}
+
+#[test]
+fn two_proposals_in_one_turn_are_both_sent_back() {
+    let project = Project::with(&[("a.py", "A = 1\nB = 2\n")]);
+    let both = [("1", "3"), ("missing", "4")]
+        .map(|(old, new)| ("propose_edits".into(), json!({"edits": [{"old": old, "new": new}]})));
+    let model =
+        Model::start(Provider::OpenAi, vec![Turn::Reply(String::new(), both.into()), edit("1\nB = 2", "3\nB = 4")]);
+    assert_has(
+        &model.run(&["refactor", "Both", "a.py", "--root", &project.path("")]).ending(0).out,
+        &["+A = 3\n+B = 4\n"],
+    );
+    assert_has(model.requests()[1].last("result"), &["Put everything into one call"]);
 }
 
 #[test]

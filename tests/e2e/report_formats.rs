@@ -41,13 +41,24 @@ fn one_run_writes_every_format_and_none_holds_a_secret_or_a_terminal_code() {
 }
 
 #[test]
+fn a_report_that_is_left_in_the_project_does_not_change_the_next() {
+    let app = "from flask import Flask\napp = Flask(__name__)\n\n@app.get('/a')\ndef a():\n    return ''\n\nPASSWORD = 's3cr3t-Pa55word'\n";
+    let project = Project::with(&[("app.py", app)]);
+    let mut command =
+        throughline(&["report", "-o", "out/r.md", "-o", "r.html", "-o", "r.json", "-o", "r.sarif", "-o", "r.txt"]);
+    let [first, second] = [(); 2].map(|()| Run::of(command.current_dir(project.path("")), "").ending(0).out);
+    assert_eq!(first, second);
+}
+
+#[test]
 fn markdown_renders_project_text_as_it_is_written() {
     let Some(repository) = hostile() else { return };
     let markdown = run(&["report", &repository.path(""), "--format", "md"]).ending(0).out;
     let (mut shown, mut cells) = (String::new(), Vec::new());
-    for event in
-        Parser::new_ext(&markdown, Options::ENABLE_TABLES | Options::ENABLE_MATH | Options::ENABLE_STRIKETHROUGH)
-    {
+    for event in Parser::new_ext(
+        markdown.split_once("-->").unwrap().1,
+        Options::ENABLE_TABLES | Options::ENABLE_MATH | Options::ENABLE_STRIKETHROUGH,
+    ) {
         match event {
             Event::Text(text) | Event::Code(text) => shown += &text,
             Event::Start(Tag::TableCell) => cells.push(shown.len()),

@@ -30,7 +30,7 @@ struct Answering {
 impl Job for Answering {
     fn reminder(&self) -> Option<&'static str> {
         (!self.has_read).then_some(
-            "You have not looked at the project yet. Make your first call now. If the question needs none, answer it.",
+            "You have not looked at the project yet. Make your first call for that question now. If it needs none, give your whole answer again.",
         )
     }
 

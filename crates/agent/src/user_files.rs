@@ -3,6 +3,7 @@
 #![expect(clippy::disallowed_methods, reason = "only files that the user named")]
 
 use std::fs::File;
+use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -16,10 +17,12 @@ pub fn read(path: &Path) -> Result<String> {
     Ok(text::decode(&read_bytes(path)?).0.into_owned())
 }
 
+/// Makes its folder too.
 pub fn create(path: &Path) -> Result<File> {
-    File::create(path).with_context(|| format!("cannot write {}", path.display()))
+    let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
+    folder.and_then(|()| File::create(path)).with_context(|| format!("cannot write {}", path.display()))
 }
 
 pub fn write(path: &Path, text: &str) -> Result<()> {
-    std::fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))
+    create(path)?.write_all(text.as_bytes()).with_context(|| format!("cannot write {}", path.display()))
 }

@@ -1,5 +1,8 @@
 //! The phrases that replies and errors share.
 
+/// The first line of a report or a transcript. Left in a project, one would else pass for documents of its API.
+pub const OWN_MARKDOWN: &str = "<!-- Written by Throughline -->";
+
 /// "1 file", "2 files".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

@@ -1,5 +1,6 @@
 //! The reason-and-act loop: the model calls tools until it can conclude.
 
+mod calls;
 pub mod citations;
 mod history;
 pub mod own_tools;
@@ -13,9 +14,8 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow};
 use genai::chat::{ChatRequest, ContentPart, MessageContent, Tool, ToolCall};
 use throughline_core::text::{clip, one_line};
-use throughline_core::wording::size;
 
-use crate::console::{CYAN, Console, DIM};
+use crate::console::{Console, DIM};
 use crate::model::{Model, ModelFlags, Reply};
 use crate::servers::{Launch, ServerFlags, Servers};
 use crate::{Exit, user_files};
@@ -27,11 +27,8 @@ const SYSTEM_PROMPT: &str = include_str!("../../prompts/system.md");
 
 const REFLECT: &str = "Reflect before you go on, in two or three sentences: what is established, what is still missing, and \
     which one call would settle it. Do not give the final answer yet.";
-const GO_ON: &str = "Go on. Make that call, or finish the task now if nothing is missing.";
-const REPEATED: &str =
-    "You have made this very call before, and its result is above. Use that, make another call, or conclude.";
+const GO_ON: &str = "Go on. Make that call, or finish the task in full now if nothing is missing.";
 
-const CALLS_A_ROUND: usize = 8;
 const SHOWN_WIDTH: usize = 200;
 const SMALLEST_RESULT_BYTES: usize = 2048;
 const USUAL_RESULT_BYTES: usize = 16_384;
@@ -184,7 +181,7 @@ impl Agent {
                 history.said(MessageContent::from_text(if text.is_empty() { "I have no conclusion." } else { &text }));
                 calls.retain(|call| is_among(&job.tools(), call));
                 self.run_calls(&calls, &mut History::default(), job, &mut tally).await?;
-                let cut = is_cut.then(|| "The model's reply was cut off at its limit.".into());
+                let cut = is_cut.then(|| "The model's reply was cut off by --reply-tokens.".into());
                 return Ok(Ending { text, caveat: stop.or(cut) });
             }
             if text.is_empty() && calls.is_empty() {
@@ -234,60 +231,8 @@ impl Agent {
             }
             let Reply::Said { content, is_cut } = reply else { return Ok(reply) };
             let content = text_calls::recovered(content, &tools, history.fresh_call_id());
-            // Anthropic refuses a history with an empty text in it.
-            let parts =
-                content.into_iter().filter(|part| !matches!(part, ContentPart::Text(text) if text.trim().is_empty()));
-            return Ok(Reply::Said { content: parts.collect(), is_cut });
+            return Ok(Reply::Said { content: content.into_iter().filter_map(acceptable).collect(), is_cut });
         }
-    }
-
-    async fn run_calls(
-        &mut self,
-        calls: &[ToolCall],
-        history: &mut History,
-        job: &mut impl Job,
-        tally: &mut Tally,
-    ) -> Result<()> {
-        tally.rounds += 1;
-        for (at, call) in calls.iter().enumerate() {
-            self.console
-                .say(CYAN, &format!("> {} {}", call.fn_name, clip(&call.fn_arguments.to_string(), SHOWN_WIDTH)));
-            let is_refused = at >= CALLS_A_ROUND || history.has_result_of(call);
-            let result = if at >= CALLS_A_ROUND {
-                Err(anyhow!("This call was not run. Make one call a turn."))
-            } else if is_refused {
-                tally.repeats += 1;
-                Err(anyhow!(REPEATED))
-            } else {
-                tally.calls_since_reflection += 1;
-                self.run_call(call, job).await
-            };
-            let result = result.map_err(|error| format!("{error:#}"));
-            let first_line = |text: &str| clip(text.lines().next().unwrap_or_default(), SHOWN_WIDTH).into_owned();
-            match &result {
-                Ok(text) => self.console.say(DIM, &format!("  {} ({})", first_line(text), size(text.len() as u64))),
-                Err(error) => self.console.warn(&format!("  error: {}", first_line(error))),
-            }
-            self.transcript.add_call(call, &result)?;
-            history.answer(call, result, !is_refused);
-        }
-        Ok(())
-    }
-
-    async fn run_call(&mut self, call: &ToolCall, job: &mut impl Job) -> Result<String> {
-        let own = job.tools();
-        if is_among(&own, call) {
-            return self.console.during(&call.fn_name, job.call(call, &mut self.servers)).await;
-        }
-        self.toolbox.check(&call.fn_name, &own)?;
-        if call.fn_name == second_look::NAME {
-            return second_look::analyse(self, &call.fn_arguments).await;
-        }
-        let text =
-            self.console.during(&call.fn_name, self.servers.call(&call.fn_name, call.fn_arguments.clone())).await?;
-        // Some replies do not repeat the file that they are about.
-        self.evidence.push(format!("{}\n{text}", call.fn_arguments["file_path"].as_str().unwrap_or_default()));
-        Ok(text)
     }
 
     /// The most that a task may quote of a file.
@@ -307,4 +252,14 @@ impl Limits {
 
 fn is_among(tools: &[Tool], call: &ToolCall) -> bool {
     tools.iter().any(|tool| tool.name.as_str() == call.fn_name)
+}
+
+/// Providers refuse a history with an empty text in it, or with arguments that are no object.
+fn acceptable(mut part: ContentPart) -> Option<ContentPart> {
+    match &mut part {
+        ContentPart::Text(text) if text.trim().is_empty() => return None,
+        ContentPart::ToolCall(call) if !call.fn_arguments.is_object() => call.fn_arguments = serde_json::json!({}),
+        _ => {}
+    }
+    Some(part)
 }

@@ -8,6 +8,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use genai::chat::ToolCall;
 use throughline_core::secrets::scrub;
+use throughline_core::wording::OWN_MARKDOWN;
 
 use crate::console::inert;
 use crate::user_files;
@@ -20,7 +21,9 @@ pub struct Transcript {
 
 impl Transcript {
     pub fn new(path: Option<&Path>) -> Result<Self> {
-        Ok(Self { file: path.map(user_files::create).transpose()?, counts: BTreeMap::new() })
+        let mut transcript = Self { file: path.map(user_files::create).transpose()?, counts: BTreeMap::new() };
+        transcript.write(&format!("{OWN_MARKDOWN}\n\n"))?;
+        Ok(transcript)
     }
 
     /// The text is indented, so that none of it passes for a heading or for markup.

@@ -18,7 +18,7 @@ use settings::{Provider, Settings};
 const CONNECT_TIME: Duration = Duration::from_secs(10);
 const LONGEST_REPLY_TOKENS: usize = 16_000;
 
-/// Code and JSON take over three bytes a token, and Chinese about three.
+/// An estimate for code, JSON and Chinese alike, since no tokenizer of the model is at hand.
 pub const BYTES_PER_TOKEN: usize = 3;
 
 pub struct Model {
@@ -65,11 +65,11 @@ impl Model {
 
     /// What a request may hold, so that a reply still fits the context.
     pub fn request_bytes(&self) -> usize {
-        (self.settings.context_tokens - self.reply_tokens()).saturating_mul(BYTES_PER_TOKEN)
+        self.settings.context_tokens.saturating_sub(self.reply_tokens()).saturating_mul(BYTES_PER_TOKEN)
     }
 
     fn reply_tokens(&self) -> usize {
-        (self.settings.context_tokens / 4).min(LONGEST_REPLY_TOKENS)
+        self.settings.reply_tokens.unwrap_or((self.settings.context_tokens / 4).min(LONGEST_REPLY_TOKENS))
     }
 
     /// The error for a context that cannot hold even the start of a task.

@@ -27,6 +27,9 @@ pub struct ModelFlags {
     /// The size of the model's context, which is kept within [default: 32768; 120000 at a provider's own service]
     #[arg(long, env = "THROUGHLINE_CONTEXT_TOKENS", value_name = "N")]
     context_tokens: Option<usize>,
+    /// The longest reply, which is set aside from the context [default: a quarter of it, up to 16000]
+    #[arg(long, value_name = "N")]
+    reply_tokens: Option<usize>,
     /// How often to try again after a 429 or a 5xx
     #[arg(long, value_name = "N", default_value_t = 4)]
     retries: u32,
@@ -51,6 +54,7 @@ pub struct Settings {
     pub key_variable: Option<String>,
     pub key: Option<String>,
     pub context_tokens: usize,
+    pub reply_tokens: Option<usize>,
     pub retries: u32,
     pub timeout_seconds: u64,
 }
@@ -107,6 +111,7 @@ impl ModelFlags {
             } else {
                 LOCAL_CONTEXT_TOKENS
             }),
+            reply_tokens: self.reply_tokens,
             retries: self.retries,
             timeout_seconds: self.model_timeout_seconds,
         })

@@ -108,8 +108,8 @@ fn print_diff(accepted: &Accepted, console: &Console) -> Result<()> {
         console.say(BOLD, "No file needs or got a change, so there is no diff.");
         return Ok(());
     }
-    let files = count(diff.files.len(), "file");
-    console.say(BOLD, &format!("The diff changes {files}. Nothing is written, compiled or run: read it, then `git apply` it in the project's folder."));
+    let files = format!("{}: {}", count(diff.files.len(), "file"), diff.files.join(", "));
+    console.say(BOLD, &format!("The diff changes {files}\nNothing is written, compiled or run: read it, then `git apply` it in the project's folder."));
     console.say(PLAIN, &format!("check_edits: {}", accepted.verdict.trim_end()));
     for file in &diff.with_secrets {
         console.warn(&format!(

@@ -1,6 +1,6 @@
 //! What a report holds. These types are its JSON, and most also read the servers' replies.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -157,7 +157,7 @@ pub struct Endpoint {
     pub tables: Tables,
     /// The secret columns that it reads, each as `table.column`.
     #[serde(skip_deserializing)]
-    pub secret_columns: Vec<String>,
+    pub secret_columns: BTreeSet<String>,
     /// The fingerprints of the listed findings that it reaches.
     #[serde(skip_deserializing)]
     pub findings: Vec<String>,

@@ -98,6 +98,9 @@ impl Finding {
     }
 
     async fn own_line(&self, servers: &mut Servers) -> Option<String> {
+        if let Some(sink) = self.flow.iter().find(|step| step.file == self.file && step.line == self.line) {
+            return Some(sink.text.clone());
+        }
         let range = json!({"file_path": self.file, "start_line": self.line, "end_line": self.line});
         let read = servers.json::<Content>("get_file_content", range).await.ok()?;
         Some(read.content.trim().to_owned()).filter(|text| !text.is_empty())

@@ -138,10 +138,11 @@ impl Gatherer<'_> {
 /// Adds each endpoint's tables and findings, and puts the open ones first.
 fn join(endpoints: &mut [Endpoint], traces: &[Trace], findings: &[Finding]) {
     for endpoint in endpoints.iter_mut() {
-        let Some(trace) = traces.iter().find(|trace| endpoint.route.is_traced_by(trace)) else { continue };
-        endpoint.tables = trace.tables();
-        endpoint.secret_columns = trace.secrets_read();
-        let reached = findings.iter().filter(|finding| finding.is_reached_by(trace));
+        // Handlers that differ only in a parameter or a media type share a route.
+        let own = Vec::from_iter(traces.iter().filter(|trace| endpoint.route.is_traced_by(trace)));
+        endpoint.tables = own.iter().map(|trace| trace.tables()).collect();
+        endpoint.secret_columns = own.iter().flat_map(|trace| trace.secrets_read()).collect();
+        let reached = findings.iter().filter(|finding| own.iter().any(|trace| finding.is_reached_by(trace)));
         endpoint.findings = reached.map(|finding| finding.fingerprint.clone()).collect();
     }
     endpoints.sort_by_cached_key(|Endpoint { route, .. }| (route.auth, route.app.clone(), route.path.clone()));

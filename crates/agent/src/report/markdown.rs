@@ -2,6 +2,8 @@
 
 use throughline_core::files::file_name;
 
+use throughline_core::wording::OWN_MARKDOWN;
+
 use super::data::{Auth, Endpoint, Finding, Report};
 use super::phrases::when_empty;
 use crate::console::{inert, inline};
@@ -22,7 +24,7 @@ pub fn render(report: &Report) -> String {
         Some(words) => blocks.push(words.into()),
         None => {
             let rows = report.endpoints.iter().flatten().map(endpoint_row);
-            blocks.push(report.endpoints_headline() + ".");
+            blocks.push(text(&report.endpoints_headline()) + ".");
             blocks.push(table(["endpoint", "login", "guards", "tables", "findings", "handler"], rows));
         }
     }
@@ -46,7 +48,7 @@ pub fn render(report: &Report) -> String {
     blocks.push("## Not covered".into());
     let gaps = report.not_covered.iter().map(|gap| gap.phrase()).chain(report.caveats());
     blocks.push(Vec::from_iter(gaps.map(|gap| format!("- {}", text(&gap)))).join("\n"));
-    blocks.join("\n\n") + "\n"
+    format!("{OWN_MARKDOWN}\n\n{}\n", blocks.join("\n\n"))
 }
 
 fn add_findings(group: &[Finding], blocks: &mut Vec<String>) {

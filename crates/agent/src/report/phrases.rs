@@ -1,7 +1,7 @@
 //! The words that the terminal, Markdown and HTML reports share. They are plain text, which each format escapes.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use throughline_core::files::file_name;
 use throughline_core::text::clip;
@@ -51,7 +51,9 @@ impl Report {
         let [open, unknown, guarded] =
             [Auth::None, Auth::Unknown, Auth::Required].map(|auth| self.endpoints_with(auth));
         let unknown = if unknown > 0 { format!(", {unknown} where it is unknown") } else { String::new() };
-        format!("{open} with no login{unknown}, {guarded} with one")
+        let bases = BTreeSet::from_iter(self.endpoints.iter().flatten().filter_map(|it| it.base_path.as_ref()));
+        let bases = (!bases.is_empty()).then(|| format!("; paths leave out {}", first_few(&Vec::from_iter(bases), 3)));
+        format!("{open} with no login{unknown}, {guarded} with one{}", bases.unwrap_or_default())
     }
 
     /// What else deserves a look, besides the findings.
@@ -236,8 +238,8 @@ impl Endpoint {
 
     /// What it reads, what it writes, and the secret columns among the first.
     pub fn table_phrases(&self) -> Vec<String> {
-        let secrets =
-            (!self.secret_columns.is_empty()).then(|| format!("secret: {}", first_few(&self.secret_columns, 3)));
+        let secrets = (!self.secret_columns.is_empty())
+            .then(|| format!("secret: {}", first_few(&Vec::from_iter(&self.secret_columns), 3)));
         self.tables.phrases(NAMED_TABLES).into_iter().chain(secrets).collect()
     }
 

@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use rmcp::model::{CallToolRequestParams, ProgressNotificationParam, Tool};
 use rmcp::service::{NotificationContext, RunningService};
+use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{ClientHandler, RoleClient, ServiceError, ServiceExt};
 use serde_json::{Map, Value};
 use tokio::io::{AsyncBufReadExt, BufReader};
@@ -41,7 +42,9 @@ impl Connection {
         command.args(&launch.args).envs(&launch.env).current_dir(&launch.folder).kill_on_drop(true);
         let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut process = piped.spawn().with_context(|| format!("cannot start {server} as {program}"))?;
-        let pipes = process.stdout.take().zip(process.stdin.take()).context("both are piped")?;
+        let (replies, requests) = process.stdout.take().zip(process.stdin.take()).context("both are piped")?;
+        // The server's own limit on a reply is the one that counts.
+        let pipes = AsyncRwTransport::new_client(replies, requests).with_max_line_length(usize::MAX);
         let log = tokio::spawn(last_lines(process.stderr.take().context("it is piped")?));
         let Ok(Ok(service)) = timeout(START_TIME, Listener(console.clone()).serve(pipes)).await else {
             let log =

@@ -14,6 +14,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use throughline_core::wording::OWN_MARKDOWN;
 use throughline_openapi::Auth;
 
 use super::{Page, pattern};
@@ -47,7 +48,7 @@ pub(super) fn of(page: &Page) -> Vec<Mention> {
     static ILLUSTRATIVE: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r"(?i)style[-_ ]?guide|(?:^|/)(?:tests?|__tests__|testdata|fixtures|ISSUE_TEMPLATE)/")
     });
-    if page.is_history() || ILLUSTRATIVE.is_match(&page.path) {
+    if page.is_history() || page.text.starts_with(OWN_MARKDOWN) || ILLUSTRATIVE.is_match(&page.path) {
         return Vec::new();
     }
     let mut found = scan::page(page);
