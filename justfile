@@ -2,7 +2,7 @@
 default:
     @just --list --unsorted
 
-# Build the three servers into target/release
+# Build the three servers and the throughline command into target/release
 build:
     cargo build --release
 
@@ -42,6 +42,10 @@ bench-routes +CHECKOUTS:
 # Measure the static analysis beside building the program model, on each CHECKOUT
 bench-analysis +CHECKOUTS:
     cargo run --release --bin bench-analysis -- {{ CHECKOUTS }}
+
+# Measure a whole report beside the analysis alone, on each CHECKOUT
+bench-report +CHECKOUTS:
+    cargo run --release --bin bench-report -- {{ CHECKOUTS }}
 
 # Measure search_logs on generated logs of 1 GB, or of MEGABYTES
 bench-logs *MEGABYTES:

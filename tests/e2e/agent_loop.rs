@@ -35,7 +35,13 @@ fn a_bad_argument_or_name_goes_back_to_the_model_and_is_counted() {
 
 #[test]
 fn broken_json_and_an_empty_reply_are_asked_about() {
-    let script = vec![call("search_code", json!("{\"pattern\": ")), say(""), search("${sort}"), say("Found.")];
+    let script = vec![
+        call("search_code", json!("{\"pattern\": ")),
+        say(""),
+        search("${sort}"),
+        say(r#"{ "name": "search_code", "arguments": {"pattern": "a"b"}}"#),
+        say("Found."),
+    ];
     let model = Model::start(Provider::OpenAi, script);
     assert_eq!(model.run(&["ask", "?", "--root", &shop()]).ending(0).out, "Found.\n");
     assert_has(model.requests()[1].last("user"), &["not valid JSON"]);

@@ -137,6 +137,10 @@ fn a_listing_is_a_compact_tree() {
     assert_eq!(found[0], json!({"path": "src/main/java/shop/A.java", "kind": "file", "size": 10}));
     assert_eq!(field(&found[1..], "path"), ["web/a.vue"]);
     assert_eq!(
+        code.json("list_directory", json!({"glob": "*", "limit": 1}))["languages"],
+        json!({"Java": 1, "Vue": 1})
+    );
+    assert_eq!(
         field(&code.items("list_directory", json!({"path": "src", "depth": 2})), "path"),
         ["src/main", "src/main/java"]
     );

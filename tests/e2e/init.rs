@@ -92,22 +92,38 @@ fn a_config_saved_in_any_way_keeps_its_entries_comments_and_permissions() {
 #[test]
 fn this_projects_entry_is_brought_up_to_date_and_another_projects_is_left() {
     let (project, other) = (project(), Project::with(&[]));
-    let mine = json!({"command": "db-server", "args": ["--dialect", "mysql"], "env": {"DATABASE_URL": "mysql://me:s3cr3t@db/shop"}});
+    let mine = json!({"command": "db-server", "args": ["--root", ".", "--dialect", "mysql"], "env": {"DATABASE_URL": "mysql://me:s3cr3t@db/shop"}});
     let theirs = json!({"command": "/opt/code-server", "args": ["--root", other.path("")]});
     project.write(".mcp.json", json!({"mcpServers": {"db": mine, "throughline-code": theirs}}).to_string());
     let run = run(&["init", &project.path(""), "--allow-query", "--dialect", "postgres"]).ending(0);
     assert_has(
         &run.out,
-        &["db: its command is now this installation's; it keeps its own --dialect", "added --allow-query"],
+        &[
+            "db: its command is now this installation's, and was db-server; it keeps its own --dialect",
+            "added --allow-query",
+        ],
     );
     assert_lacks(&run.out, &["s3cr3t"]);
     let entries = config(&project, ".mcp.json")["mcpServers"].take();
     assert_eq!((entries.as_object().unwrap().len(), &entries["throughline-code"]), (4, &theirs));
     assert_eq!(
         (&entries["db"]["args"], &entries["db"]["env"]),
-        (&json!(["--dialect", "mysql", "--allow-query"]), &mine["env"])
+        (&json!(["--root", ".", "--dialect", "mysql", "--allow-query"]), &mine["env"])
     );
     assert!(entries["db"]["command"].as_str().unwrap().starts_with('/'));
+}
+
+#[test]
+fn another_vendors_server_of_the_same_name_is_not_taken_for_ours() {
+    let theirs = json!({
+        "a": {"command": "npx", "args": ["-y", "@acme/db-server"]},
+        "b": {"command": "node", "args": ["doc-server.js", "--root", "."]},
+        "c": {"command": "/opt/acme/code-server"},
+    });
+    let project = Project::with(&[(".mcp.json", &json!({"mcpServers": theirs}).to_string())]);
+    assert_eq!(run(&["init", &project.path("")]).ending(0).out.matches(": added").count(), 3);
+    let entries = config(&project, ".mcp.json")["mcpServers"].take();
+    assert!(["a", "b", "c"].iter().all(|name| entries[name] == theirs[name]));
 }
 
 #[test]

@@ -127,7 +127,7 @@ fn code_that_was_not_analysed_makes_a_gate_incomplete() {
     for (path, text, code) in [
         ("b.py", "def broken(:\n", "syntax_errors"),
         ("b.php", "<?php echo 1;\n", "no_data_flow"),
-        ("b.scala", "object B\n", "no_source"),
+        ("b.txt", "no code\n", "no_source"),
     ] {
         let project = Project::with(&[(path, text)]);
         let root = project.path("");
@@ -140,6 +140,13 @@ fn code_that_was_not_analysed_makes_a_gate_incomplete() {
         project.write("app.py", APP);
         run(&["report", &root, "--fail-on", "high"]).ending(1);
     }
+}
+
+#[test]
+fn a_language_that_is_not_parsed_is_named_beside_one_that_is() {
+    let project = Project::with(&[("web/a.js", "let a\n"), ("api/B.scala", "object B\n"), ("node_modules/c/c.cc", "")]);
+    let out = run(&["report", &project.path(""), "--fail-on", "high"]).ending(3).out;
+    assert_has(&out, &["(incomplete: unread_language): in a language that is not parsed: api/B.scala\n"]);
 }
 
 #[test]

@@ -4,13 +4,13 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use serde::Deserialize;
+
 use serde_json::json;
 use throughline_core::files::file_name;
 use throughline_core::text::among;
 use throughline_core::wording::count;
 
-use crate::servers::{Content, Servers};
+use crate::servers::{Content, Listed, Servers};
 
 /// Without a folder, only these tell a file from `orders.status` or `example.com`.
 const EXTENSIONS: &str = "java kt js jsx mjs cjs ts tsx vue py go rs c h cs php rb xml sql yml yaml json properties toml md \
@@ -39,11 +39,6 @@ struct Citation<'a> {
     quote: Option<&'a str>,
     /// Where a mark goes.
     end: usize,
-}
-
-#[derive(Deserialize)]
-struct Listed {
-    path: String,
 }
 
 /// `evidence` is what the tools showed the model.

@@ -231,6 +231,9 @@ impl Agent {
             }
             let Reply::Said { content, is_cut } = reply else { return Ok(reply) };
             let content = text_calls::recovered(content, &tools, history.fresh_call_id());
+            if text_calls::is_broken_call(&content, &tools) {
+                return Ok(Reply::Unreadable("it holds a call that is not valid JSON".into()));
+            }
             return Ok(Reply::Said { content: content.into_iter().filter_map(acceptable).collect(), is_cut });
         }
     }

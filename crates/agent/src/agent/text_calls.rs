@@ -16,6 +16,14 @@ pub fn recovered(content: MessageContent, tools: &[Tool], call_id: String) -> Me
     MessageContent::from_parts([ContentPart::from_text(words.trim()), call.into()])
 }
 
+/// True for a reply that sets out to call a tool in JSON that cannot be read. It must not pass for an answer.
+pub fn is_broken_call(content: &MessageContent, tools: &[Tool]) -> bool {
+    let text = String::from_iter(content.texts().iter().flat_map(|text| text.split_whitespace()));
+    let is_begun =
+        |tool: &Tool| NAME_KEYS.iter().any(|key| text.contains(&format!("{{\"{key}\":\"{}\"", tool.name.as_str())));
+    !content.contains_tool_call() && tools.iter().any(is_begun)
+}
+
 fn first_call(text: &str, tools: &[Tool]) -> Option<(usize, String, Value)> {
     text.match_indices('{').find_map(|(start, _)| {
         let value: Value = Deserializer::from_str(&text[start..]).into_iter().next()?.ok()?;

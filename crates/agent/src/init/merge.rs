@@ -25,7 +25,10 @@ pub fn entries(text: &str, client: Client, launches: &[Launch], root: &Path) -> 
     for wanted in launches {
         let serves_project = |entry: &Value| {
             let launch = client_config::launch(entry, root).ok().flatten()?;
-            (launch.server == wanted.server && launch.root().is_ok_and(|served| served == root)).then_some(launch)
+            // Without either flag, it may be another program of the same name.
+            let names_project = launch.flag("--root").or(launch.flag("--config")).is_some();
+            (launch.server == wanted.server && names_project && launch.root().is_ok_and(|served| served == root))
+                .then_some(launch)
         };
         let existing =
             known.iter().find_map(|(name, entry)| Some((name, serves_project(entry)?, list.object_value(name)?)));
@@ -67,7 +70,7 @@ fn update(entry: &CstObject, present: &Launch, wanted: &Launch) -> String {
     let is_direct = present.command.file_stem() == wanted.command.file_stem();
     if is_direct && written.as_deref().map(Path::new) != Some(&wanted.command) {
         entry.get("command").iter().for_each(|command| command.set_value(string(wanted.command.display())));
-        changes.push("its command is now this installation's".to_owned());
+        changes.push(format!("its command is now this installation's, and was {}", written.unwrap_or_default()));
     }
     let flags = wanted.args.chunk_by(|_, next| !next.starts_with("--")).filter(|flag| flag[0] != "--root");
     for flag in flags.filter(|flag| !present.args.windows(flag.len()).any(|given| given == *flag)) {

@@ -66,6 +66,9 @@ pub fn too_small(settings: &Settings) -> anyhow::Error {
 fn how_to_start(settings: &Settings) -> String {
     let Settings { model, context_tokens, .. } = settings;
     match settings.provider {
+        _ if settings.url.scheme() == "https" => {
+            "Check --base-url, the network and HTTPS_PROXY. SSL_CERT_FILE names a private authority.".into()
+        }
         Provider::Ollama => format!(
             "To start one, install Ollama and run:\n  OLLAMA_CONTEXT_LENGTH={context_tokens} ollama serve\n  ollama pull {model}\n\
              Or name another with --provider, --base-url and --model. `throughline report` needs no model."

@@ -6,10 +6,10 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::data::{Auth, Commit, Finding, Part, Reach, Route, Touched, Toucher};
+use super::data::{Auth, Commit, Finding, Part, Reach};
 use super::gather::Gatherer;
+use super::links::Links;
 use crate::servers::{Content, Servers};
-use crate::traces::{Tables, Trace};
 
 #[derive(Deserialize)]
 struct Rule {
@@ -25,7 +25,7 @@ struct Blamed {
     commit: Commit,
 }
 
-pub async fn complete(findings: &mut [Finding], traces: &[Trace], gatherer: &mut Gatherer<'_>) {
+pub async fn complete(findings: &mut [Finding], links: &Links<'_>, gatherer: &mut Gatherer<'_>) {
     let rules =
         gatherer.servers.list::<Rule>("list_rules", json!({})).await.map(|rules| rules.items).unwrap_or_default();
     for finding in findings.iter_mut() {
@@ -36,7 +36,7 @@ pub async fn complete(findings: &mut [Finding], traces: &[Trace], gatherer: &mut
             None => Reach::NoKnownRequest,
         };
         finding.context.reason = rules.iter().find(|rule| rule.id == finding.rule).map(|rule| rule.reason.clone());
-        finding.context.tables = finding.tables(traces);
+        finding.context.tables = links.tables_of(finding);
         finding.context.text = finding.own_line(gatherer.servers).await;
     }
     add_last_changes(findings, gatherer).await;
@@ -81,22 +81,6 @@ async fn add_last_changes(findings: &mut [Finding], gatherer: &mut Gatherer<'_>)
 }
 
 impl Finding {
-    pub fn is_reached_by(&self, trace: &Trace) -> bool {
-        // A trace leaves out findings of low confidence, and a finding all but ten of its endpoints.
-        trace.findings.iter().any(|it| it.fingerprint == self.fingerprint)
-            || self.endpoints.iter().any(|route| route.is_traced_by(trace))
-    }
-
-    fn tables(&self, traces: &[Trace]) -> Option<Touched> {
-        let reaching = || traces.iter().filter(|trace| self.is_reached_by(trace));
-        let own: Tables = reaching().map(|trace| trace.tables_from(&self.file, &(self.line..=self.line))).collect();
-        let touched = match own.is_empty() {
-            false => Touched { by: Toucher::Line, tables: own },
-            true => Touched { by: Toucher::Endpoints, tables: reaching().map(Trace::tables).collect() },
-        };
-        (!touched.tables.is_empty()).then_some(touched)
-    }
-
     async fn own_line(&self, servers: &mut Servers) -> Option<String> {
         if let Some(sink) = self.flow.iter().find(|step| step.file == self.file && step.line == self.line) {
             return Some(sink.text.clone());
@@ -104,11 +88,5 @@ impl Finding {
         let range = json!({"file_path": self.file, "start_line": self.line, "end_line": self.line});
         let read = servers.json::<Content>("get_file_content", range).await.ok()?;
         Some(read.content.trim().to_owned()).filter(|text| !text.is_empty())
-    }
-}
-
-impl Route {
-    pub fn is_traced_by(&self, trace: &Trace) -> bool {
-        (&self.path, &self.method, &self.app) == (&trace.path, &trace.method, &trace.app)
     }
 }

@@ -3,19 +3,24 @@
 use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use throughline_core::files::is_vendored;
 use throughline_core::text::listed;
-use throughline_core::wording::count;
+use throughline_core::wording::{count, first_few};
 
 use super::data::{Commit, Endpoint, Finding, Gap, Lint, Part, Report};
+use super::links::Links;
 use super::{Scope, findings};
 use crate::console::Console;
-use crate::servers::{Note, Servers};
+use crate::servers::{Listed, Note, Servers};
 use crate::survey::Survey;
 use crate::traces::Trace;
 
 /// The analysis's notes which mean that some of the project's own code was not analysed.
 const HIDING_CODE: &str = "syntax_errors too_large unreadable sparse patterns_skipped flow_unfinished flow_failed no_data_flow \
     unsupported_framework setup_unfinished more_notes";
+
+/// Applications are written in these too, and the analysis passes over them without a note.
+const UNREAD_LANGUAGES: &str = "*.{scala,groovy,clj,cpp,cc,cxx,swift,dart,ex,erl,hs,lua,pl,vb,fs,svelte,astro}";
 
 pub struct Gatherer<'a> {
     pub servers: &'a mut Servers,
@@ -36,9 +41,7 @@ pub(super) async fn report(project: String, scope: &Scope, servers: &mut Servers
     let survey = console.during("Reading the API and the schema", Survey::of(servers)).await?;
     let mut gatherer = Gatherer { servers, scope, gaps: Vec::new() };
     analysis.notes.into_iter().for_each(|note| gatherer.note(Part::Code, note));
-    if survey.languages.is_empty() {
-        gatherer.gap(Part::Code, "no_source", "no file is in a language that is parsed".into(), true);
-    }
+    gatherer.unread_code(&survey).await;
 
     let mut endpoints =
         gatherer.list::<Endpoint>(Part::Endpoints, "get_api_endpoints", json!({"source": "code"})).await;
@@ -46,9 +49,9 @@ pub(super) async fn report(project: String, scope: &Scope, servers: &mut Servers
         Some(endpoints) if endpoints.is_empty() => Vec::new(),
         _ => console.during("Tracing endpoints to their tables", gatherer.traces()).await,
     };
-    let mut findings = analysis.items;
-    console.during("Reading the history", findings::complete(&mut findings, &traces, &mut gatherer)).await;
-    endpoints.iter_mut().for_each(|endpoints| join(endpoints, &traces, &findings));
+    let (mut findings, links) = (analysis.items, Links::new(&traces));
+    console.during("Reading the history", findings::complete(&mut findings, &links, &mut gatherer)).await;
+    endpoints.iter_mut().for_each(|endpoints| links.complete(endpoints, &findings));
     let drift = console
         .during("Comparing the docs with the code", gatherer.list(Part::Docs, "check_api_docs", json!({})))
         .await;
@@ -83,6 +86,23 @@ impl Gatherer<'_> {
         let list = list.inspect_err(|error| self.gap(part, Gap::FAILED, format!("{error:#}"), true)).ok()?;
         list.notes.into_iter().for_each(|note| self.note(part, note));
         Some(list.items)
+    }
+
+    async fn unread_code(&mut self, survey: &Survey) {
+        if survey.languages.is_empty() {
+            self.gap(Part::Code, "no_source", "no file is in a language that is parsed".into(), true);
+        }
+        let files = self.servers.list::<Listed>("list_directory", json!({"glob": UNREAD_LANGUAGES})).await;
+        let paths = files.map(|files| files.items).unwrap_or_default().into_iter().map(|file| file.path);
+        let paths = Vec::from_iter(paths.filter(|path| !is_vendored(path)));
+        if !paths.is_empty() {
+            self.gap(
+                Part::Code,
+                "unread_language",
+                format!("in a language that is not parsed: {}", first_few(&paths, 3)),
+                true,
+            );
+        }
     }
 
     async fn traces(&mut self) -> Vec<Trace> {
@@ -133,17 +153,4 @@ impl Gatherer<'_> {
             self.gaps.push(Gap { part, note, incomplete });
         }
     }
-}
-
-/// Adds each endpoint's tables and findings, and puts the open ones first.
-fn join(endpoints: &mut [Endpoint], traces: &[Trace], findings: &[Finding]) {
-    for endpoint in endpoints.iter_mut() {
-        // Handlers that differ only in a parameter or a media type share a route.
-        let own = Vec::from_iter(traces.iter().filter(|trace| endpoint.route.is_traced_by(trace)));
-        endpoint.tables = own.iter().map(|trace| trace.tables()).collect();
-        endpoint.secret_columns = own.iter().flat_map(|trace| trace.secrets_read()).collect();
-        let reached = findings.iter().filter(|finding| own.iter().any(|trace| finding.is_reached_by(trace)));
-        endpoint.findings = reached.map(|finding| finding.fingerprint.clone()).collect();
-    }
-    endpoints.sort_by_cached_key(|Endpoint { route, .. }| (route.auth, route.app.clone(), route.path.clone()));
 }

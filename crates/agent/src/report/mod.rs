@@ -4,6 +4,7 @@ mod data;
 mod findings;
 mod gather;
 mod html;
+mod links;
 mod markdown;
 mod phrases;
 mod sarif;

@@ -75,10 +75,7 @@ fn workspace_of(file: &Path) -> Result<PathBuf> {
 
 /// None for an entry that is not one of Throughline's.
 pub fn launch(entry: &Value, folder: &Path) -> Result<Option<Launch>> {
-    // A wrapper, such as `cargo run --bin`, names the server among its arguments.
-    let words = [&entry["command"]].into_iter().chain(entry["args"].as_array().into_iter().flatten());
-    let mut stems = words.filter_map(|word| Path::new(word.as_str()?).file_stem());
-    let Some(server) = stems.find_map(|stem| ALL.into_iter().find(|server| stem == *server)) else { return Ok(None) };
+    let Some(server) = server_of(entry) else { return Ok(None) };
     let entry = Entry::deserialize(entry).ok().context("`command`, `args` and `env` must hold strings")?;
     let fill = |text: &String| filled(text, folder);
     let folder = folder.join(entry.cwd.as_ref().map(fill).transpose()?.unwrap_or_default());
@@ -93,6 +90,20 @@ pub fn launch(entry: &Value, folder: &Path) -> Result<Option<Launch>> {
     let args = entry.args.iter().map(fill).collect::<Result<_>>()?;
     let env = entry.env.iter().map(|(name, value)| Ok((name.clone(), fill(value)?))).collect::<Result<_>>()?;
     Ok(Some(Launch { server, command, args, env, folder }))
+}
+
+/// A wrapper, such as `cargo run --bin`, has the server among its arguments. So may another vendor's package of that
+/// name, which is why one of our flags must follow.
+fn server_of(entry: &Value) -> Option<&'static str> {
+    let named = |word: &str| {
+        let name = Path::new(word).file_name()?.to_str()?.trim_end_matches(".exe");
+        ALL.into_iter().find(|server| name == *server)
+    };
+    let args = Vec::from_iter(entry["args"].as_array().into_iter().flatten().filter_map(Value::as_str));
+    named(entry["command"].as_str()?).or_else(|| {
+        let flag = args.iter().rposition(|word| word.starts_with("--root") || word.starts_with("--config"))?;
+        args[..flag].iter().copied().find_map(named)
+    })
 }
 
 /// Fills in Claude Code's `${NAME}` and `${NAME:-default}`, and the editors' `${env:NAME}` and `${workspaceFolder}`.

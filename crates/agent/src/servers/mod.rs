@@ -58,6 +58,12 @@ pub struct Content {
     pub total_lines: usize,
 }
 
+/// An item of `list_directory`.
+#[derive(Deserialize)]
+pub struct Listed {
+    pub path: String,
+}
+
 impl Servers {
     pub async fn start(launches: Vec<Launch>, console: &Console) -> Result<Self> {
         let connections = try_join_all(launches.iter().map(|launch| Connection::open(launch, console))).await?;
