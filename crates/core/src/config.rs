@@ -12,7 +12,7 @@ use crate::{secrets, text, wording};
 
 pub const MIN_REPLY_BYTES: usize = 1024;
 
-const SERVERS: [&str; 3] = ["code-server", "db-server", "doc-server"];
+pub const SERVERS: [&str; 3] = ["code-server", "db-server", "doc-server"];
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -55,6 +55,12 @@ pub enum SecretColumns {
 }
 
 impl Config {
+    /// The project's folder. A flag beats this file, which beats `workspace_dir`, the server's own WORKSPACE_DIR.
+    pub fn root(&self, flagged: Option<PathBuf>, workspace_dir: Option<String>) -> PathBuf {
+        let configured = self.root.as_ref().map(|root| self.folder.join(root));
+        flagged.or(configured).or(workspace_dir.map(PathBuf::from)).unwrap_or_else(|| ".".into())
+    }
+
     pub fn load(path: &Path) -> Result<Self> {
         let read = || -> Result<Self> {
             #[expect(clippy::disallowed_methods, reason = "the user's own file, named at launch")]

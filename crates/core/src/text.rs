@@ -66,6 +66,18 @@ pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// More backticks than any run in `code`, so that nothing in it can end the span or the block that they open.
+pub fn backticks_around(code: &str, at_least: usize) -> String {
+    let longest = code.split(|sign| sign != '`').map(str::len).max().unwrap_or_default();
+    "`".repeat(at_least.max(longest + 1))
+}
+
+/// A Markdown block of code.
+pub fn code_block(language: &str, code: &str) -> String {
+    let fence = backticks_around(code, 3);
+    format!("{fence}{language}\n{}\n{fence}", code.trim_end_matches('\n'))
+}
+
 /// Whether a list of words, written as one string, holds exactly `word`.
 pub fn listed(word: &str, list: &str) -> bool {
     // Most words are not in the list, which a plain search shows fastest.

@@ -43,11 +43,7 @@ pub struct Launch {
 impl Launch {
     pub(crate) fn new(server: &str, flags: SharedFlags) -> Result<Self> {
         let config = flags.config.as_deref().map(Config::load).transpose()?.unwrap_or_default();
-        let root = flags
-            .root
-            .or_else(|| Some(config.folder.join(config.root.as_ref()?)))
-            .or_else(|| config::environment("WORKSPACE_DIR").map(PathBuf::from))
-            .unwrap_or_else(|| ".".into());
+        let root = config.root(flags.root, config::environment("WORKSPACE_DIR"));
         let usual = Limits::default();
         let limits = Limits {
             reply_bytes: flags.max_reply_bytes.or(config.max_reply_bytes).unwrap_or(usual.reply_bytes),

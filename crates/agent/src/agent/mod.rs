@@ -14,6 +14,7 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow};
 use genai::chat::{ChatRequest, ContentPart, MessageContent, Tool, ToolCall};
 use throughline_core::text::{clip, one_line};
+use throughline_core::tool;
 
 use crate::console::{Console, DIM};
 use crate::model::{Model, ModelFlags, Reply};
@@ -31,7 +32,6 @@ const GO_ON: &str = "Go on. Make that call, or finish the task in full now if no
 
 const SHOWN_WIDTH: usize = 200;
 const SMALLEST_RESULT_BYTES: usize = 2048;
-const USUAL_RESULT_BYTES: usize = 16_384;
 
 #[derive(clap::Args)]
 pub struct AgentFlags {
@@ -130,7 +130,7 @@ impl Agent {
         let mut launches = flags.servers.launches(flags.root.as_deref(), console)?;
         // A server cuts a reply better than the history can: it says how to go on.
         let result_bytes = (model.request_bytes() / 4).max(SMALLEST_RESULT_BYTES);
-        if result_bytes < USUAL_RESULT_BYTES {
+        if result_bytes < tool::Limits::default().reply_bytes {
             launches.iter_mut().for_each(|launch| launch.set_flag("--max-reply-bytes", result_bytes));
         }
         let code_server = launches[0].clone();

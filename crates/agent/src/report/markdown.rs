@@ -1,7 +1,7 @@
 //! The report as GitHub-flavoured Markdown, for a job summary or a comment on a change.
 
 use throughline_core::files::file_name;
-
+use throughline_core::text::{backticks_around, code_block};
 use throughline_core::wording::OWN_MARKDOWN;
 
 use super::data::{Auth, Endpoint, Finding, Report};
@@ -42,7 +42,7 @@ pub fn render(report: &Report) -> String {
     blocks.extend(when_empty(&report.schema_lint).map(str::to_owned));
     for lint in report.schema_lint.iter().flatten() {
         blocks.push(format!("**{}** {}: {}", lint.severity.word(), code(&lint.subject()), text(&lint.message)));
-        blocks.push(fenced("sql", &inert(&lint.fix)));
+        blocks.push(code_block("sql", &inert(&lint.fix)));
     }
 
     blocks.push("## Not covered".into());
@@ -65,7 +65,7 @@ fn add_findings(group: &[Finding], blocks: &mut Vec<String>) {
             .into_iter()
             .map(|(file, line, code)| inline(&format!("{}:{line}  {code}", file_name(file))));
         blocks.extend(
-            Some(Vec::from_iter(steps).join("\n")).filter(|it| !it.is_empty()).map(|steps| fenced("text", &steps)),
+            Some(Vec::from_iter(steps).join("\n")).filter(|it| !it.is_empty()).map(|steps| code_block("text", &steps)),
         );
     }
 }
@@ -110,16 +110,6 @@ fn text(words: &str) -> String {
 }
 
 fn code(code: &str) -> String {
-    let (ticks, space) = (ticks_around(code, 1), if code.contains('`') { " " } else { "" });
+    let (ticks, space) = (backticks_around(code, 1), if code.contains('`') { " " } else { "" });
     format!("{ticks}{space}{}{space}{ticks}", inline(code))
-}
-
-fn fenced(language: &str, code: &str) -> String {
-    let ticks = ticks_around(code, 3);
-    format!("{ticks}{language}\n{code}\n{ticks}")
-}
-
-fn ticks_around(code: &str, at_least: usize) -> String {
-    let longest = code.split(|sign| sign != '`').map(str::len).max().unwrap_or_default();
-    "`".repeat(at_least.max(longest + 1))
 }

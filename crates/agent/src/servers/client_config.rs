@@ -9,9 +9,9 @@ use jsonc_parser::errors::ParseError;
 use regex::{Captures, Regex};
 use serde::Deserialize;
 use serde_json::Value;
-use throughline_core::config::environment;
+use throughline_core::config::{SERVERS, environment};
 
-use super::{ALL, CODE, Launch};
+use super::{CODE, Launch};
 use crate::user_files;
 
 #[derive(Deserialize)]
@@ -49,7 +49,7 @@ pub fn launches(file: &Path, root: Option<&Path>) -> Result<(Vec<Launch>, Vec<St
         }
         let root = root.and_then(|root| dunce::canonicalize(root).ok());
         let mut chosen = Vec::new();
-        for server in ALL {
+        for server in SERVERS {
             let mut own = Vec::from_iter(ours.extract_if(.., |launch| launch.server == server));
             if own.len() > 1 {
                 own.retain(|launch| root.is_some() && launch.root().ok() == root);
@@ -97,7 +97,7 @@ pub fn launch(entry: &Value, folder: &Path) -> Result<Option<Launch>> {
 fn server_of(entry: &Value) -> Option<&'static str> {
     let named = |word: &str| {
         let name = Path::new(word).file_name()?.to_str()?.trim_end_matches(".exe");
-        ALL.into_iter().find(|server| name == *server)
+        SERVERS.into_iter().find(|server| name == *server)
     };
     let args = Vec::from_iter(entry["args"].as_array().into_iter().flatten().filter_map(Value::as_str));
     named(entry["command"].as_str()?).or_else(|| {

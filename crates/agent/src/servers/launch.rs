@@ -49,14 +49,9 @@ impl Launch {
     /// The project's folder, as the server will work it out.
     pub fn root(&self) -> Result<PathBuf> {
         let config = self.flag("--config").map(|file| Config::load(&self.folder.join(file))).transpose()?;
-        let root = self
-            .flag("--root")
-            .map(PathBuf::from)
-            .or_else(|| config.and_then(|config| Some(config.folder.join(config.root?))))
-            .or_else(|| {
-                self.env.get("WORKSPACE_DIR").cloned().or_else(|| environment("WORKSPACE_DIR")).map(PathBuf::from)
-            });
-        let root = self.folder.join(root.unwrap_or_default());
+        let workspace_dir = self.env.get("WORKSPACE_DIR").cloned().or_else(|| environment("WORKSPACE_DIR"));
+        let root =
+            self.folder.join(config.unwrap_or_default().root(self.flag("--root").map(PathBuf::from), workspace_dir));
         let real = dunce::canonicalize(&root).ok().filter(|real| real.is_dir());
         real.with_context(|| format!("the project's folder {} does not exist", root.display()))
     }

@@ -20,7 +20,6 @@ pub use sources::{ServerFlags, Sources};
 pub const CODE: &str = "code-server";
 pub const DB: &str = "db-server";
 pub const DOC: &str = "doc-server";
-pub const ALL: [&str; 3] = [CODE, DB, DOC];
 
 pub struct Servers {
     running: Vec<(Launch, Connection)>,

@@ -3,10 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use throughline_core::config::SERVERS;
+use throughline_core::files::launch_path;
 use throughline_core::secrets::may_be_login;
 
 use super::launch::absolute;
-use super::{ALL, CODE, DB, DOC, Launch, client_config};
+use super::{CODE, DB, DOC, Launch, client_config};
 use crate::console::{Console, DIM};
 
 #[derive(clap::Args)]
@@ -69,16 +71,16 @@ impl Sources {
     /// code-server comes first. Every path is absolute, so that the commands can go into a client's config.
     pub fn launches(&self, root: Option<&Path>) -> Result<Vec<Launch>> {
         let mut flags: Vec<(&[&str], &str, String)> = Vec::new();
-        flags.extend(self.config.as_deref().map(absolute).transpose()?.map(|file| (&ALL[..], "--config", file)));
+        flags.extend(self.config.as_deref().map(absolute).transpose()?.map(|file| (&SERVERS[..], "--config", file)));
         let mut bare = Launch::beside_this_program(CODE, arguments_of(CODE, &flags))?;
         if let Some(root) = root {
             bare.set_flag("--root", absolute(root)?);
         }
         let root = bare.root()?;
-        flags.insert(0, (&ALL, "--root", absolute(&root)?));
+        flags.insert(0, (&SERVERS, "--root", absolute(&root)?));
 
-        // As the servers do: from the working directory, or else from the root.
-        let found = |path: &Path| absolute(path).or_else(|error| absolute(&root.join(path)).or(Err(error)));
+        // One that is not found is passed on as it was given, so that the error names that.
+        let found = |path: &Path| absolute(launch_path(path, &root).as_deref().unwrap_or(path));
         let paths: [(&[&str], &str, &[PathBuf]); 5] = [
             (&[DB], "--database-from", self.database_from.as_slice()),
             (&[CODE, DB], "--ddl", &self.ddl),
@@ -98,7 +100,7 @@ impl Sources {
         }
         flags.extend(self.dialect.clone().map(|dialect| (&[DB][..], "--dialect", dialect)));
         flags.extend(self.allow_query.then(|| (&[DB][..], "--allow-query", String::new())));
-        ALL.into_iter().map(|server| Launch::beside_this_program(server, arguments_of(server, &flags))).collect()
+        SERVERS.into_iter().map(|server| Launch::beside_this_program(server, arguments_of(server, &flags))).collect()
     }
 }
 
