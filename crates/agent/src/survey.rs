@@ -23,9 +23,12 @@ pub struct Survey {
     /// The files that describe endpoints.
     pub specs: BTreeSet<String>,
     pub total_endpoints: usize,
-    /// Why the endpoints and the schema could not be read.
+    /// Why the endpoints could not be read.
     #[serde(skip)]
-    pub failures: [Option<String>; 2],
+    pub api_failure: Option<String>,
+    /// Why a schema that there is could not be read.
+    #[serde(skip)]
+    pub schema_failure: Option<String>,
     #[serde(skip)]
     pub connections: Vec<Connection>,
 }
@@ -73,9 +76,9 @@ impl Survey {
         let mut files: List<IgnoredAny> = servers.json("list_directory", json!({"glob": "*", "limit": 1})).await?;
         let mut survey =
             Self { languages: serde_json::from_value(files.summary["languages"].take())?, ..Self::default() };
-        let api = survey.read_api(servers).await.err();
-        let schema = survey.read_schema(servers).await.err().filter(|error| !error.to_string().starts_with(NO_SCHEMA));
-        survey.failures = [api, schema].map(|error| error.map(|error| format!("{error:#}")));
+        survey.api_failure = survey.read_api(servers).await.err().map(|error| format!("{error:#}"));
+        let failure = survey.read_schema(servers).await.err().map(|error| format!("{error:#}"));
+        survey.schema_failure = failure.filter(|cause| !cause.starts_with(NO_SCHEMA));
         survey.frameworks.extend(survey.languages.contains_key("Vue").then(|| "Vue".into()));
         Ok(survey)
     }
@@ -121,7 +124,7 @@ impl Survey {
             None if text.is_empty() => "none found".into(),
             None => text,
         };
-        let [api_failure, schema_failure] = &self.failures;
+        let Self { api_failure, schema_failure, .. } = self;
         [
             ("Languages", or_else(languages.join(", "), &None)),
             ("Frameworks", or_else(frameworks + &endpoints.unwrap_or_default(), api_failure)),

@@ -4,7 +4,6 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
-
 use serde_json::json;
 use throughline_core::files::file_name;
 use throughline_core::text::among;
@@ -30,7 +29,6 @@ pub struct Checked {
     pub unconfirmed: usize,
 }
 
-#[derive(Debug, PartialEq)]
 struct Citation<'a> {
     path: &'a str,
     /// The first and last of each stretch.

@@ -67,9 +67,12 @@ pub async fn analyse(agent: &mut Agent, given: &Value) -> Result<String> {
     }
     let mut shown = Vec::new();
     for table in tables_of(&piece, &mut agent.servers).await {
+        if shown.len() == MOST_TABLES {
+            break;
+        }
         let Ok(description) = agent.servers.call("describe_table", json!({"table": table})).await else { continue };
         let part = format!("\nA table that it touches:\n{}\n", fenced(&description));
-        if shown.len() < MOST_TABLES && task.len() + part.len() <= room {
+        if task.len() + part.len() <= room {
             task += &part;
             shown.push(table);
         }

@@ -72,7 +72,7 @@ fn found(root: &str, survey: &Survey, launches: &[Launch]) -> String {
     for (label, fact) in survey.facts() {
         out += &format!("  {} {}\n", paint(DIM, &format!("{label}:")), inline(&fact));
     }
-    for failure in survey.failures.iter().flatten() {
+    for failure in survey.api_failure.iter().chain(&survey.schema_failure) {
         out += &format!("  {}\n", paint(YELLOW, &inline(failure)));
     }
     if let Some(connection) = survey.connections.first() {

@@ -19,7 +19,7 @@ const CONNECT_TIME: Duration = Duration::from_secs(10);
 const LONGEST_REPLY_TOKENS: usize = 16_000;
 
 /// An estimate for code, JSON and Chinese alike, since no tokenizer of the model is at hand.
-pub const BYTES_PER_TOKEN: usize = 3;
+const BYTES_PER_TOKEN: usize = 3;
 
 pub struct Model {
     settings: Settings,

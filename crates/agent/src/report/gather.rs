@@ -120,7 +120,7 @@ impl Gatherer<'_> {
     }
 
     async fn schema_lint(&mut self, survey: &Survey) -> Option<Vec<Lint>> {
-        if survey.schema.is_none() && survey.failures[1].is_none() {
+        if survey.schema.is_none() && survey.schema_failure.is_none() {
             self.gap(
                 Part::Schema,
                 "no_schema",

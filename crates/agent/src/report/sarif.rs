@@ -1,5 +1,7 @@
 //! The report as SARIF: code-server's log, in the report's order and with what the other layers add.
 
+use std::collections::HashMap;
+
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use throughline_core::sarif::{location, message, notification};
@@ -16,9 +18,9 @@ pub(super) async fn log(report: &Report, scope: &Scope, servers: &mut Servers) -
     let mut results: Vec<Value> = serde_json::from_value(run["results"].take())?;
     let mut rules: Vec<Value> = serde_json::from_value(run["tool"]["driver"]["rules"].take())?;
 
-    let rank = |result: &Value| {
-        report.findings.iter().position(|it| result["partialFingerprints"]["throughline/v1"] == it.fingerprint)
-    };
+    let ranks: HashMap<_, _> =
+        report.findings.iter().enumerate().map(|(at, it)| (it.fingerprint.as_str(), at)).collect();
+    let rank = |result: &Value| ranks.get(result["partialFingerprints"]["throughline/v1"].as_str()?).copied();
     results.sort_by_cached_key(rank);
     for result in &mut results {
         let Some(context) = rank(result).map(|at| &report.findings[at].context) else { continue };
