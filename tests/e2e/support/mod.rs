@@ -1,5 +1,6 @@
 //! What the tests share: scratch projects, throwaway databases, and ways to look at a reply.
 
+mod caps;
 mod command;
 mod engines;
 mod git;
@@ -9,6 +10,7 @@ mod replies;
 mod same_schema;
 mod wire;
 
+pub use caps::start_capped;
 pub use command::{Run, run, shop, throughline};
 pub use engines::{Engine, Live};
 pub use git::Repository;

@@ -1,0 +1,1 @@
+//! Specs, DDL, queries and documents at and past their limits.

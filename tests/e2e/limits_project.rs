@@ -1,0 +1,1 @@
+//! Files, history, logs, snippets and rule files at and past their limits.

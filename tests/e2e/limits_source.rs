@@ -1,0 +1,1 @@
+//! Source code and routes at and past their limits.

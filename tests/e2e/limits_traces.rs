@@ -1,0 +1,1 @@
+//! Traces and table uses at and past their limits.
