@@ -76,6 +76,18 @@ fn tools_lists_what_mcp_lists() {
 }
 
 #[test]
+fn each_command_completes_its_own_flags() {
+    let flags = ["logs", "database", "token-file", "fail-on"];
+    for (command, flag) in SERVERS.into_iter().chain(["throughline"]).zip(flags) {
+        for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
+            let (status, script, _) = run(command, &Project::with(&[]), &["completions", shell]);
+            assert_eq!(status, 0);
+            assert_has(&script, &[command, flag]);
+        }
+    }
+}
+
+#[test]
 fn the_reference_pages_are_current() {
     for server in SERVERS {
         let page = run(server, &Project::with(&[]), &["--config", &shop_config(), "tools", "--markdown"]).1;

@@ -24,6 +24,8 @@ mod files;
 mod git_diff;
 mod git_history;
 mod git_layouts;
+mod heavy_use;
+mod http;
 mod init;
 mod joined_rules;
 mod limits_data;

@@ -1,29 +1,66 @@
-//! A small MCP client on stdio. It shares no code with the servers, and panics on any surprise.
+//! A small MCP client, on stdio or over HTTP. It shares no code with the servers, and panics on any surprise.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::SocketAddr;
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::mpsc::{self, Receiver};
-use std::thread::{self, JoinHandle};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, OnceLock};
+use std::thread;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use crate::http::{self, Response};
+
 /// Only so that a server that hangs fails its test.
 const PATIENCE: Duration = Duration::from_secs(120);
 
+const REVISION: &str = "2025-11-25";
+
 pub struct Client {
     server: Child,
+    /// None on stdio.
+    over_http: Option<OverHttp>,
     lines: Receiver<String>,
-    log: Option<JoinHandle<String>>,
+    log: Receiver<String>,
     last_id: u64,
     /// The answer to `initialize`.
     pub info: Value,
 }
 
+struct OverHttp {
+    address: SocketAddr,
+    session: Arc<OnceLock<String>>,
+    lines: Sender<String>,
+}
+
+fn lines_of(output: impl Read + Send + 'static) -> Receiver<String> {
+    let (sender, lines) = mpsc::channel();
+    thread::spawn(move || BufReader::new(output).lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
+    lines
+}
+
 impl Client {
     pub fn start(command: &mut Command) -> Self {
         let mut client = Self::without_handshake(command);
-        client.handshake("2025-11-25");
+        client.handshake(REVISION);
+        client
+    }
+
+    /// Adds `--http` on a free port of loopback, with [`http::TOKEN`] in the environment.
+    pub fn start_over_http(command: &mut Command) -> Self {
+        let mut client = Self::listening(command.args(["--http", "0"]).env("THROUGHLINE_TOKEN", http::TOKEN));
+        client.handshake(REVISION);
+        client
+    }
+
+    /// For a command that has `--http` already. There is no handshake.
+    pub fn listening(command: &mut Command) -> Self {
+        let mut client = Self::without_handshake(command);
+        let address = http::address(&client.log_line("listening on"));
+        let lines;
+        (lines, client.lines) = mpsc::channel();
+        client.over_http = Some(OverHttp { address, session: Arc::default(), lines });
         client
     }
 
@@ -31,12 +68,7 @@ impl Client {
         let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut server = piped.spawn().expect("the server starts");
         let (stdout, stderr) = server.stdout.take().zip(server.stderr.take()).expect("both are piped");
-        let (sender, lines) = mpsc::channel();
-        thread::spawn(move || {
-            BufReader::new(stdout).lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
-        });
-        let log = thread::spawn(move || std::io::read_to_string(stderr).unwrap_or_default());
-        Self { server, lines, log: Some(log), last_id: 0, info: Value::Null }
+        Self { server, over_http: None, lines: lines_of(stdout), log: lines_of(stderr), last_id: 0, info: Value::Null }
     }
 
     pub fn handshake(&mut self, revision: &str) {
@@ -50,9 +82,35 @@ impl Client {
         self.server.id()
     }
 
+    pub fn address(&self) -> SocketAddr {
+        self.over_http.as_ref().expect("a server under --http").address
+    }
+
+    /// Waits for the next line of the log that holds `part`. The lines before it are dropped.
+    pub fn log_line(&self, part: &str) -> String {
+        let mut passed = Vec::new();
+        loop {
+            match self.log.recv_timeout(PATIENCE) {
+                Ok(line) if line.contains(part) => return line,
+                Ok(line) => passed.push(line),
+                Err(error) => panic!("no {part:?} in the log ({error}): {passed:#?}"),
+            }
+        }
+    }
+
     pub fn write_line(&mut self, line: &str) {
-        let input = self.server.stdin.as_mut().expect("the input is open");
-        input.write_all(format!("{line}\n").as_bytes()).expect("the server reads its input");
+        let Some(OverHttp { address, session, lines }) = &self.over_http else {
+            let input = self.server.stdin.as_mut().expect("the input is open");
+            return input.write_all(format!("{line}\n").as_bytes()).expect("the server reads its input");
+        };
+        let socket = http::send(*address, "POST /mcp", &[("Mcp-Session-Id", session.get().map_or("", |id| id))], line);
+        // An older revision's headers come at once, so messages reach the server in their order.
+        let response = Response::read(socket).expect("the server answers");
+        if let Some(id) = response.header("mcp-session-id") {
+            session.get_or_init(|| id.to_owned());
+        }
+        let lines = lines.clone();
+        thread::spawn(move || response.lines().try_for_each(|line| lines.send(line)));
     }
 
     pub fn notify(&mut self, method: &str, params: Value) {
@@ -76,13 +134,20 @@ impl Client {
     pub fn answer(&mut self, method: &str, params: Value) -> Value {
         let id = self.send(method, params);
         loop {
-            let line =
-                self.lines.recv_timeout(PATIENCE).unwrap_or_else(|error| panic!("no answer to {method}: {error}"));
-            let message: Value = serde_json::from_str(&line).unwrap_or_else(|_| panic!("not MCP on stdout: {line}"));
+            let message = self.receive();
             if message["id"] == id {
                 return message;
             }
         }
+    }
+
+    /// The server's next message, whatever it is.
+    pub fn receive(&mut self) -> Value {
+        let line = self.lines.recv_timeout(PATIENCE).unwrap_or_else(|error| {
+            let log: Vec<_> = self.log.try_iter().collect();
+            panic!("no answer ({error}); the server's state is {:?}, and its log {log:#?}", self.server.try_wait())
+        });
+        serde_json::from_str(&line).unwrap_or_else(|_| panic!("not MCP: {line}"))
     }
 
     pub fn tools(&mut self) -> Vec<Value> {
@@ -164,10 +229,13 @@ impl Client {
         replies.join("\n")
     }
 
-    /// Closes the input as a client does when it quits. Gives how the server ended, and its log.
+    /// Closes the input as a client does when it quits, or kills a server that listens. Gives how it ended, and its log.
     pub fn finish(mut self) -> (ExitStatus, String) {
+        if self.over_http.is_some() {
+            self.server.kill().expect("the server can be ended");
+        }
         let status = self.server.wait().expect("the server ends");
-        (status, self.log.take().and_then(|log| log.join().ok()).unwrap_or_default())
+        (status, self.log.iter().map(|line| line + "\n").collect())
     }
 }
 

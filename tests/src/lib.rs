@@ -4,7 +4,9 @@ mod binaries;
 mod client;
 #[cfg(unix)]
 pub mod databases;
+pub mod every_tool;
 pub mod first_call;
+pub mod http;
 pub mod large_program;
 mod large_schema;
 pub mod programs;

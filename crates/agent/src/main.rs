@@ -15,7 +15,7 @@ mod user_files;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use console::Console;
 
@@ -38,6 +38,8 @@ enum Command {
     Ask(ask::Flags),
     /// Have a model make a change, and print it as a diff for `git apply`
     Refactor(refactor::Flags),
+    /// Print a script that completes this command in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 const EXIT_CODES: &str = "Exit codes: 0 done, 1 findings at or above --fail-on, 2 an error, 3 incomplete.";
@@ -71,6 +73,11 @@ fn run(command: Command, console: &Console) -> Result<Exit> {
             Command::Report(flags) => report::run(flags, console).await,
             Command::Ask(flags) => ask::run(flags, console).await,
             Command::Refactor(flags) => refactor::run(flags, console).await,
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut CommandLine::command(), env!("CARGO_BIN_NAME"), &mut script);
+                console::print_bytes(&script).map(|()| Exit::Done)
+            }
         }
     });
     // A read of stdin cannot be stopped, so it is not waited for.

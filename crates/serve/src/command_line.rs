@@ -3,15 +3,16 @@
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, Command, FromArgMatches, Subcommand};
 use serde_json::{Map, Value};
 use throughline_core::Progress;
 use throughline_core::secrets::without_logins;
 
+use crate::http::{self, HttpFlags};
 use crate::launch::{Launch, SharedFlags};
 use crate::service::Service;
-use crate::{Server, log, mcp, progress, reference};
+use crate::{Server, log, progress, reference, stdio};
 
 const TOOL_ERROR: u8 = 1;
 const WRONG_COMMAND_LINE: u8 = 2;
@@ -33,17 +34,23 @@ enum Standalone {
         #[arg(value_name = "KEY=VALUE")]
         arguments: Vec<String>,
     },
+    /// Print a script that completes this command in a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+fn command<S: Server>() -> Command {
+    let flags =
+        SharedFlags::augment_args(S::Flags::augment_args(Command::new(S::NAME))).mut_args(|flag| flag.global(true));
+    Standalone::augment_subcommands(HttpFlags::augment_args(flags))
+        .next_help_heading(None)
+        .version(env!("CARGO_PKG_VERSION"))
+        .about(S::ABOUT)
+        .after_help("With no command, the server speaks MCP: on stdin and stdout, or with --http over HTTP.")
 }
 
 pub fn main<S: Server>() -> ExitCode {
     log::keep_panics_quiet(S::NAME);
-    let flags =
-        SharedFlags::augment_args(S::Flags::augment_args(Command::new(S::NAME))).mut_args(|flag| flag.global(true));
-    let command = Standalone::augment_subcommands(flags)
-        .version(env!("CARGO_PKG_VERSION"))
-        .about(S::ABOUT)
-        .after_help("With no command, the server speaks MCP on stdin and stdout.");
-    let matches = command.try_get_matches().unwrap_or_else(|error| without_logins(error).exit());
+    let matches = command::<S>().try_get_matches().unwrap_or_else(|error| without_logins(error).exit());
     run::<S>(&matches).unwrap_or_else(|error| {
         log::line(&format!("error: {error:#}"));
         WRONG_COMMAND_LINE.into()
@@ -53,10 +60,20 @@ pub fn main<S: Server>() -> ExitCode {
 fn run<S: Server>(matches: &clap::ArgMatches) -> Result<ExitCode> {
     let launch = Launch::new(S::NAME, SharedFlags::from_arg_matches(matches)?)?;
     let service = Service::new::<S>(S::Flags::from_arg_matches(matches)?, &launch)?;
+    let http = HttpFlags::from_arg_matches(matches)?.settings()?;
+    ensure!(http.is_none() || matches.subcommand().is_none(), "--http serves MCP, and so takes no command");
     let runtime =
-        tokio::runtime::Builder::new_current_thread().enable_time().thread_stack_size(CALL_STACK_BYTES).build()?;
+        tokio::runtime::Builder::new_current_thread().enable_all().thread_stack_size(CALL_STACK_BYTES).build()?;
     let outcome = match matches.subcommand().map(|_| Standalone::from_arg_matches(matches)).transpose()? {
-        None => runtime.block_on(mcp::serve_stdio(service)).map_err(|error| format!("{error:#}")),
+        None => match http {
+            Some(settings) => Ok(runtime.block_on(http::serve(service, settings))?),
+            None => runtime.block_on(stdio::serve(service)).map_err(|error| format!("{error:#}")),
+        },
+        Some(Standalone::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut command::<S>(), S::NAME, &mut script);
+            print(&String::from_utf8(script)?)
+        }
         Some(Standalone::Tools { markdown }) => {
             print(&if markdown { reference::page(&service) } else { reference::summary(&service) })
         }

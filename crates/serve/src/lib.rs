@@ -1,17 +1,20 @@
-//! The front doors to a list of tools: MCP on stdio, and the command line. Deadlines, cancellation
-//! and panics are dealt with here, so no tool has to.
+//! The front doors to a list of tools: MCP on stdio and over HTTP, and the command line. Deadlines,
+//! cancellation and panics are dealt with here, so no tool has to.
 //!
 //! This crate is internal. What Throughline offers is its commands and their tools.
 
 mod command_line;
+mod http;
 mod launch;
 mod log;
 mod mcp;
 mod progress;
 mod prompt;
 mod reference;
+mod request;
 mod resource;
 mod service;
+mod stdio;
 
 use throughline_core::tool::Offered;
 

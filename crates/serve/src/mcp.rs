@@ -1,6 +1,5 @@
-//! The Model Context Protocol on stdio.
+//! The answers of the Model Context Protocol, on any transport.
 
-use anyhow::Result;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetPromptRequestParams, GetPromptResponse,
     GetPromptResult, Implementation, ListPromptsResult, ListResourceTemplatesResult, ListResourcesResult,
@@ -8,23 +7,15 @@ use rmcp::model::{
     ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, Resource, ResourceContents, ResourceTemplate,
     Role, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
 };
-use rmcp::service::{RequestContext, ServerInitializeError};
-use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use serde_json::json;
 use throughline_core::{Progress, Step};
 
 use crate::progress;
 use crate::service::Service;
 
 const PLAIN_TEXT: &str = "text/plain";
-
-/// Serves until the client closes the input.
-pub(crate) async fn serve_stdio(service: Service) -> Result<()> {
-    match service.serve(rmcp::transport::stdio()).await {
-        Ok(running) => Ok(running.waiting().await.map(drop)?),
-        Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-        Err(error) => Err(error.into()),
-    }
-}
 
 impl ServerHandler for Service {
     fn get_info(&self) -> ServerConfig {
@@ -34,6 +25,16 @@ impl ServerHandler for Service {
         ServerConfig::new(capabilities)
             .with_server_info(Implementation::new(self.name, env!("CARGO_PKG_VERSION")))
             .with_instructions(self.instructions)
+    }
+
+    /// The log goes to stderr and never to the client, which honours any level.
+    #[expect(deprecated, reason = "the request is part of the older revisions")]
+    async fn set_level(
+        &self,
+        _: rmcp::model::SetLevelRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<(), ErrorData> {
+        Ok(())
     }
 
     async fn list_tools(
@@ -138,19 +139,14 @@ impl ServerHandler for Service {
         request: ReadResourceRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<ReadResourceResponse, ErrorData> {
+        let not_found = |message: String| ErrorData::resource_not_found(message, Some(json!({"uri": request.uri})));
         let Some((tool, arguments)) =
             self.resources.iter().find_map(|own| Some((own.tool, own.arguments(&request.uri)?)))
         else {
             let known: Vec<_> = self.resources.iter().map(|own| own.uri).collect();
-            return Err(ErrorData::resource_not_found(
-                format!("no such resource. {} has: [{}]", self.name, known.join(", ")),
-                None,
-            ));
+            return Err(not_found(format!("no such resource. {} has: [{}]", self.name, known.join(", "))));
         };
-        let reply = self
-            .call(tool, arguments, Progress::default(), context.ct.cancelled())
-            .await
-            .map_err(|message| ErrorData::resource_not_found(message, None))?;
+        let reply = self.call(tool, arguments, Progress::default(), context.ct.cancelled()).await.map_err(not_found)?;
         Ok(ReadResourceResult::new(vec![ResourceContents::text(reply.text, request.uri).with_mime_type(PLAIN_TEXT)])
             .into())
     }

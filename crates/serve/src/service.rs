@@ -1,14 +1,19 @@
 //! Running one call so that nothing it does can end the server.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use serde_json::{Map, Value};
 use throughline_core::tool::{Limits, Offered, Reply};
 use throughline_core::{Cancel, Progress, secrets, text, wording};
+use tokio::sync::Semaphore;
 
 use crate::{Launch, Prompt, Resource, Server, log};
+
+/// Further calls wait their turn. Each takes a thread, and in db-server a connection to somebody's live database.
+const CALLS_AT_ONCE: usize = 16;
 
 pub(crate) struct Service {
     pub name: &'static str,
@@ -21,6 +26,7 @@ pub(crate) struct Service {
     pub prompts: Vec<&'static Prompt>,
     limits: Limits,
     log_calls: bool,
+    turns: Arc<Semaphore>,
 }
 
 /// Stops the work however the wait for it ends, a dropped future included.
@@ -43,6 +49,7 @@ impl Service {
             prompts: Vec::new(),
             limits: launch.limits,
             log_calls: launch.log_calls,
+            turns: Semaphore::new(CALLS_AT_ONCE).into(),
         };
         let chosen = launch.tools.iter().map(|name| Ok(service.tool(name.trim())?.name)).collect::<Result<Vec<_>>>()?;
         service.tools.retain(|tool| chosen.is_empty() || chosen.contains(&tool.name));
@@ -95,15 +102,33 @@ impl Service {
     ) -> (&'static str, Result<Reply>) {
         let (name, limits, stop) = (tool.name, self.limits, CancelOnDrop(Cancel::default()));
         let cancel = stop.0.clone();
-        let work = tokio::task::spawn_blocking(move || tool.call_watched(arguments, limits, cancel, progress));
+        let has_begun = AtomicBool::new(false);
+        let arrived = Instant::now();
+        let work = async {
+            let turn = Arc::clone(&self.turns).acquire_owned().await;
+            has_begun.store(true, Ordering::Relaxed);
+            // A tool that gives a partial answer before the deadline must know how much time is left.
+            let waited = Duration::from_secs(arrived.elapsed().as_secs());
+            let limits = Limits { time: limits.time.saturating_sub(waited), ..limits };
+            // The turn ends with the work, which can outlast its caller's wait.
+            tokio::task::spawn_blocking(move || (tool.call_watched(arguments, limits, cancel, progress), turn).0).await
+        };
+        let overdue = || {
+            let seconds = limits.time.as_secs();
+            if has_begun.load(Ordering::Relaxed) {
+                anyhow!("{name} was stopped at the time limit of {seconds} s. Ask for less, or raise --timeout-seconds")
+            } else {
+                anyhow!(
+                    "{name} waited for other calls until the time limit of {seconds} s. Call again, with fewer at once"
+                )
+            }
+        };
         tokio::select! {
             done = work => match done {
                 Ok(result) => (if result.is_ok() { "ok" } else { "error" }, result),
                 Err(_) => ("panic", Err(anyhow!("{name} met an internal error, which is a bug in Throughline. Other calls still work"))),
             },
-            () = tokio::time::sleep(limits.time) => ("timeout", Err(anyhow!(
-                "{name} was stopped at the time limit of {} s. Ask for less, or raise --timeout-seconds", limits.time.as_secs()
-            ))),
+            () = tokio::time::sleep(limits.time) => ("timeout", Err(overdue())),
             () = abandoned => ("cancelled", Err(throughline_core::Cancelled.into())),
         }
     }
@@ -113,7 +138,6 @@ impl Service {
 mod tests {
     use std::future::{pending, ready};
     use std::sync::mpsc;
-    use std::time::Duration;
 
     use anyhow::bail;
     use schemars::JsonSchema;
@@ -173,6 +197,7 @@ mod tests {
                 prompts: Vec::new(),
                 limits,
                 log_calls: false,
+                turns: Semaphore::new(1).into(),
             },
             has_ended,
         )
@@ -208,6 +233,14 @@ mod tests {
                 .contains("time limit")
         );
         assert_eq!(has_ended.recv_timeout(PATIENCE), Ok(()));
+    }
+
+    #[tokio::test]
+    async fn a_call_that_never_gets_its_turn_says_so() {
+        let (service, _) = service(Duration::from_millis(20));
+        let _taken = service.turns.acquire().await;
+        let error = service.call("unruly", act("echo"), Progress::default(), pending()).await.unwrap_err();
+        assert!(error.contains("waited for other calls"), "{error}");
     }
 
     #[tokio::test]

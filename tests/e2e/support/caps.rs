@@ -11,10 +11,15 @@ const PROCESSOR_SECONDS: u32 = 60;
 
 /// As `start`, under caps on memory and time. Past either the server dies, and the call that waits for it panics.
 pub fn start_capped(server: &str, flags: &[&str]) -> Client {
+    Client::start(capped(server).args(flags))
+}
+
+pub fn capped(server: &str) -> Command {
     let program = throughline_tests::server_command(server).get_program().to_owned();
     let script = format!("ulimit -d {} && ulimit -t {PROCESSOR_SECONDS} && exec \"$@\"", MEMORY_MEGABYTES << 10);
     let mut capped = Command::new("/bin/sh");
     // Each worker's stack counts as memory, so their number must not depend on the machine.
     capped.env_clear().env("RAYON_NUM_THREADS", "2");
-    Client::start(capped.args(["-c", &script, "sh"]).arg(program).args(flags))
+    capped.args(["-c", &script, "sh"]).arg(program);
+    capped
 }

@@ -10,7 +10,7 @@ mod replies;
 mod same_schema;
 mod wire;
 
-pub use caps::start_capped;
+pub use caps::{capped, start_capped};
 pub use command::{Run, run, shop, throughline};
 pub use engines::{Engine, Live};
 pub use git::Repository;
@@ -24,6 +24,9 @@ pub use throughline_tests::{Client, programs};
 pub fn start(server: &str, flags: &[&str]) -> Client {
     Client::start(throughline_tests::server_command(server).args(flags))
 }
+
+/// The two ways to start a server and reach it.
+pub const TRANSPORTS: [fn(&mut std::process::Command) -> Client; 2] = [Client::start, Client::start_over_http];
 
 /// The sample shop's config, under which every tool is offered.
 pub fn shop_config() -> String {

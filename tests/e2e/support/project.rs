@@ -41,17 +41,18 @@ impl Project {
         start(server, &["--root", &self.path(folder)])
     }
 
-    /// Every file with its bytes, to show that nothing was written.
-    pub fn snapshot(&self) -> BTreeMap<PathBuf, Vec<u8>> {
-        fn add(path: &Path, files: &mut BTreeMap<PathBuf, Vec<u8>>) {
-            match fs::read_dir(path) {
-                Ok(entries) => entries.for_each(|entry| add(&entry.unwrap().path(), files)),
-                Err(_) => drop(files.insert(path.to_owned(), fs::read(path).unwrap())),
-            }
-        }
-        let mut files = BTreeMap::new();
-        add(self.0.path(), &mut files);
-        files
+    pub fn snapshot(&self) -> Snapshot {
+        snapshot(self.0.path())
+    }
+}
+
+type Snapshot = BTreeMap<PathBuf, Vec<u8>>;
+
+/// Every file under `folder` with its bytes, to show that nothing was written.
+pub fn snapshot(folder: &Path) -> Snapshot {
+    match fs::read_dir(folder) {
+        Ok(entries) => entries.flat_map(|entry| snapshot(&entry.unwrap().path())).collect(),
+        Err(_) => [(folder.to_owned(), fs::read(folder).unwrap())].into(),
     }
 }
 
