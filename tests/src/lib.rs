@@ -5,12 +5,10 @@ mod client;
 #[cfg(unix)]
 pub mod databases;
 pub mod every_tool;
-pub mod first_call;
 pub mod http;
 pub mod large_program;
 mod large_schema;
 pub mod programs;
-pub mod timing;
 
 pub use binaries::{SERVERS, server_command, workspace};
 pub use client::Client;

@@ -36,8 +36,11 @@ pub(crate) async fn serve(service: Service) -> Result<()> {
     }
 }
 
-/// A message, or the answer to a line that is none.
-type Incoming = Result<ClientJsonRpcMessage, ServerJsonRpcMessage>;
+enum Incoming {
+    Message(ClientJsonRpcMessage),
+    /// The answer to a line that is no message.
+    Refused(ServerJsonRpcMessage),
+}
 
 /// Gives nothing for a faulty line with no id, since an answer to noise can start an exchange that never ends.
 fn read(mut line: Line<impl BufRead>) -> io::Result<Option<Incoming>> {
@@ -46,13 +49,13 @@ fn read(mut line: Line<impl BufRead>) -> io::Result<Option<Incoming>> {
     let excess = request::excess(&start);
     let start = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&start);
     let reason = match excess.map_or_else(|| parse(start), Err) {
-        Ok(message) => return Ok(Some(Ok(message))),
+        Ok(message) => return Ok(Some(Incoming::Message(message))),
         Err(reason) => reason,
     };
     let id = request::id(BufReader::new(start.chain(&mut line)));
     io::copy(&mut line, &mut io::sink())?;
     let is_batch = start.starts_with(b"[{");
-    Ok((id.is_some() || is_batch).then(|| Err(request::refusal(reason, id))))
+    Ok((id.is_some() || is_batch).then(|| Incoming::Refused(request::refusal(reason, id))))
 }
 
 fn parse(line: &[u8]) -> Result<ClientJsonRpcMessage, String> {
@@ -100,9 +103,9 @@ impl Transport<RoleServer> for Stdio {
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         loop {
             match self.incoming.recv().await? {
-                Ok(message) => return Some(message),
+                Incoming::Message(message) => return Some(message),
                 // A task of its own, since rmcp drops this future whenever it has something else to do.
-                Err(refusal) => drop(tokio::spawn(self.output.send(refusal))),
+                Incoming::Refused(refusal) => drop(tokio::spawn(self.output.send(refusal))),
             }
         }
     }

@@ -1,13 +1,12 @@
 //! Measures search_logs on generated logs, usual and awkward: the time of three calls, and the server's peak memory.
 
-#![expect(clippy::print_stdout, reason = "the benchmark is its output")]
-
 use std::io::{BufWriter, Write};
 use std::time::Instant;
 
 use serde_json::json;
-use throughline_tests::timing::memory_bytes;
 use throughline_tests::{Client, server_command, workspace};
+
+use crate::timing::memory_bytes;
 
 /// The text that a numbered step adds to a log.
 type Step = fn(u64) -> String;
@@ -23,8 +22,7 @@ const LOGS: [(&str, Step); 6] = [
     ("one line", |step| word(step) + " "),
 ];
 
-fn main() {
-    let megabytes: usize = std::env::args().nth(1).map_or(1024, |given| given.parse().expect("a number of megabytes"));
+pub fn measure(megabytes: usize) {
     println!("| {megabytes} MB of | everything | `level` | `pattern` | peak memory |\n|{}", " --- |".repeat(5));
     for (kind, text) in LOGS {
         let log = tempfile::NamedTempFile::with_suffix(".log").expect("a scratch file");
@@ -79,7 +77,7 @@ fn message(step: u64) -> (&'static str, String) {
     }
 }
 
-fn logback(step: u64) -> String {
+pub fn logback(step: u64) -> String {
     let (level, message) = message(step);
     let mut text = format!(
         "{} {level:>5} 4121 --- [exec-{}] c.example.shop.order.OrderService : {message}\n",

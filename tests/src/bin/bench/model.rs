@@ -1,18 +1,14 @@
 //! Measures the program model: its first answer, later ones, and its memory, as the project grows.
 
-#![expect(clippy::print_stdout, reason = "the benchmark is its output")]
-
 use std::path::Path;
 use std::process::Command;
-use std::time::Duration;
 
 use serde_json::{Value, json};
-use throughline_tests::timing::{medians, memory_bytes, run};
 use throughline_tests::{Client, large_program, server_command};
 
+use crate::timing::{let_files_settle, medians, memory_bytes, run};
+
 const SIZES: [usize; 5] = [62_500, 125_000, 250_000, 500_000, 1_000_000];
-/// A file that is newer than this is read by every call, as its stamp cannot be trusted yet.
-const SETTLING: Duration = Duration::from_secs(3);
 
 /// Times are in seconds.
 struct Measured {
@@ -22,18 +18,13 @@ struct Measured {
     peak_bytes: f64,
 }
 
-fn main() {
-    match &std::env::args().skip(1).collect::<Vec<_>>()[..] {
-        [checkout, name] => {
-            let Measured { first, later, ripgrep, peak_bytes } = measure(Path::new(checkout), name).0;
-            println!("| first call | later call | ripgrep for the name | peak memory |\n| --- | --- | --- | --- |");
-            println!("| {first:.2} s | {:.0} ms | {:.0} ms | {:.0} MB |", later * 1e3, ripgrep * 1e3, peak_bytes / 1e6);
-        }
-        _ => growth(),
-    }
+pub fn of_checkout(checkout: &Path, name: &str) {
+    let Measured { first, later, ripgrep, peak_bytes } = measure(checkout, name).0;
+    println!("| first call | later call | ripgrep for the name | peak memory |\n| --- | --- | --- | --- |");
+    println!("| {first:.2} s | {:.0} ms | {:.0} ms | {:.0} MB |", later * 1e3, ripgrep * 1e3, peak_bytes / 1e6);
 }
 
-fn growth() {
+pub fn growth() {
     println!(
         "| lines | files | first call | a line | peak memory | a line | later call | beside ripgrep | after an edit |"
     );
@@ -42,7 +33,7 @@ fn growth() {
     for size in SIZES {
         let root = tempfile::tempdir().expect("a folder");
         let (files, lines) = large_program::write(root.path(), size);
-        std::thread::sleep(SETTLING);
+        let_files_settle();
         let name = "java.m1.Service1.step0";
         let (Measured { first, later, ripgrep, peak_bytes }, mut client) = measure(root.path(), name);
         let edited_path = root.path().join("java/m2/Service2.java");

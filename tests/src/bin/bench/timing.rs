@@ -42,3 +42,8 @@ pub fn memory_bytes(process: u32, measure: &str) -> Option<f64> {
     let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
     Some(status.split_once(&format!("{measure}:"))?.1.split_whitespace().next()?.parse::<f64>().ok()? * 1024.0)
 }
+
+/// A file of the last seconds is read by every call, as its stamp cannot be trusted yet.
+pub fn let_files_settle() {
+    std::thread::sleep(Duration::from_secs(3));
+}

@@ -1,14 +1,13 @@
 //! Measures the servers beside the tools that people would use instead, on one git checkout.
 
-#![expect(clippy::print_stdout, reason = "the benchmark is its output")]
-
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use serde_json::{Value, json};
-use throughline_tests::timing::{medians, memory_bytes, run};
-use throughline_tests::{Client, SERVERS, server_command, workspace};
+use throughline_tests::{Client, SERVERS, programs, server_command};
+
+use crate::timing::{medians, memory_bytes, run};
 
 const BLAMED_FILES: usize = 10;
 
@@ -18,12 +17,11 @@ struct Job {
     rival_arguments: Vec<String>,
 }
 
-fn main() {
-    let root = std::env::args_os().nth(1).map_or(workspace().into(), PathBuf::from);
-    let mut client = Client::start(server_command("code-server").arg("--root").arg(&root));
+pub fn search_and_history(root: &Path) {
+    let mut client = Client::start(server_command("code-server").arg("--root").arg(root));
     println!("| job | beside | its time | over MCP | standalone |\n| --- | --- | --- | --- | --- |");
     let mut compare =
-        |title: &str, tool: &str, rival: &str, jobs: &[Job]| compare(&mut client, &root, title, tool, rival, jobs);
+        |title: &str, tool: &str, rival: &str, jobs: &[Job]| compare(&mut client, root, title, tool, rival, jobs);
     for (title, pattern, is_regex) in [
         ("search, a rare word", "deprecated_since", false),
         ("search, a common word", "return", false),
@@ -39,7 +37,7 @@ fn main() {
             &[Job { arguments: json!({"pattern": pattern, "regex": is_regex}), rival_arguments }],
         );
     }
-    let files = most_changed_files(&root);
+    let files = most_changed_files(root);
     let jobs = |key: &str, command: &[&str]| -> Vec<_> {
         let job =
             |file: &String| Job { arguments: json!({key: file}), rival_arguments: words(&[command, &[file]].concat()) };
@@ -48,11 +46,10 @@ fn main() {
     let title = |job: &str| format!("{job} of the {} most changed files", files.len());
     compare(&title("blame"), "get_git_blame", "git", &jobs("file_path", &["blame", "--"]));
     compare(&title("log"), "get_git_log", "git", &jobs("path", &["log", "--oneline", "--"]));
-    start_up(&root);
 }
 
 fn compare(client: &mut Client, root: &Path, title: &str, tool: &str, rival: &str, jobs: &[Job]) {
-    if !is_installed(rival) || jobs.is_empty() {
+    if programs::find(rival).is_none() || jobs.is_empty() {
         return println!("| {title} | {rival} | skipped: not installed, or no history | | |");
     }
     let standalone = |job: &Job| {
@@ -69,13 +66,13 @@ fn compare(client: &mut Client, root: &Path, title: &str, tool: &str, rival: &st
     println!("| {title} | {rival} | {:.0} ms | {:.2}× | {:.2}× |", theirs * 1000.0, over_mcp / theirs, alone / theirs);
 }
 
-fn start_up(root: &Path) {
-    if !is_installed("node") {
-        return println!("\nStart-up: skipped, since node is not installed.");
+pub fn start_up(root: &Path) {
+    if programs::find("node").is_none() {
+        return println!("Start-up: skipped, since node is not installed.");
     }
     let node_report = Command::new("node").args(["-p", "process.memoryUsage().rss"]).output().expect("node runs");
     let node_bytes: f64 = String::from_utf8_lossy(&node_report.stdout).trim().parse().expect("a number of bytes");
-    println!("\n| server | ready, beside an empty Node process | idle memory, beside the same |\n| --- | --- | --- |");
+    println!("| server | ready, beside an empty Node process | idle memory, beside the same |\n| --- | --- | --- |");
     for server in SERVERS {
         let start = || Client::start(server_command(server).current_dir(root));
         let [theirs, ours] = medians([&mut || run(Command::new("node").args(["-e", ""])), &mut || drop(start())]);
@@ -98,10 +95,6 @@ fn most_changed_files(root: &Path) -> Vec<String> {
     let mut files: Vec<_> = changes.into_iter().filter(|(file, _)| root.join(file).is_file()).collect();
     files.sort_by_key(|(_, changes)| std::cmp::Reverse(*changes));
     files.into_iter().take(BLAMED_FILES).map(|(file, _)| file.to_owned()).collect()
-}
-
-fn is_installed(program: &str) -> bool {
-    Command::new(program).arg("--version").output().is_ok()
 }
 
 fn words(words: &[&str]) -> Vec<String> {
