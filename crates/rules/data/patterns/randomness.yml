@@ -75,8 +75,15 @@ used_for: >-
   token password passwd pwd secret nonce salt iv otp csrf cookie credential credentials captcha remember pin
   api_key secret_key session_id session_key auth_code verify_code verification sms reset_code invite_code invitation activation
 examples:
-  flagged: ["const resetToken = Math.random().toString(36).slice(2)"]
-  doubtful: ["const left = Math.random() * width"]
+  flagged:
+    - 'const resetToken = Math.random().toString(36).slice(2)'
+    - 'const link = base + "/reset?user=" + id + "&token=" + Math.random()'
+    - 'function f() { const n = Math.random(); image.src = "/a?t=" + n; session.captcha = n }'
+  doubtful:
+    - 'const left = Math.random() * width'
+    - 'var url = base + "captcha/image?type=" + captchaType + "&s=" + Math.random()'
+    - 'function newCaptcha() { image.src = `/captcha.png?${Math.random()}` }'
+    - 'function newCaptcha() { const n = Math.random(); image.src = "/captcha?t=" + n }'
   clean: ["const token = crypto.randomBytes(32).toString('hex')"]
 ---
 id: weak-random

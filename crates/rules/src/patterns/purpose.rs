@@ -8,6 +8,8 @@ use throughline_syntax::{DefId, DefKind, ExprId, ExprKind, Flags, Unit};
 
 /// Through how many variables a result is followed.
 const HOPS: usize = 3;
+/// How many expressions are read after a call's statement, and in its statements.
+const NEARBY: usize = 2000;
 
 /// Each phrase is in lower case, with a space on both sides.
 pub(super) struct Purpose {
@@ -26,7 +28,8 @@ impl Purpose {
         if self.used_for.is_empty() && self.not_used_for.is_empty() {
             return true;
         }
-        let names: String = names_met(unit, call).into_iter().map(phrase).collect();
+        let names = cache_busting_names(unit, call).unwrap_or_else(|| names_met(unit, call));
+        let names: String = names.into_iter().map(phrase).collect();
         let has_any = |phrases: &[String]| phrases.iter().any(|phrase| names.contains(phrase));
         (self.used_for.is_empty() || has_any(&self.used_for)) && !has_any(&self.not_used_for)
     }
@@ -34,6 +37,38 @@ impl Purpose {
 
 fn phrase(name: &str) -> String {
     format!(" {} ", name_words(name).join(" "))
+}
+
+/// Where a bare call's result only ends up as a parameter of a URL, as in `"/captcha?t=" + Math.random()`, the names of
+/// those parameters. It mostly keeps a cache from answering, whatever the URL is for.
+fn cache_busting_names(unit: &Unit, call: ExprId) -> Option<BTreeSet<&str>> {
+    if !unit.arguments(call).is_empty() {
+        return None;
+    }
+    let variable = unit[call].owner;
+    if unit[variable].value != Some(call) {
+        return Some([parameter_filled_by(unit, call)?].into());
+    }
+    let later = unit.exprs().skip(call.index()).take(NEARBY);
+    let uses = later.filter(|(_, it)| matches!(it.kind, ExprKind::Name { binding, .. } if binding == Some(variable)));
+    let names = uses.map(|(used, _)| parameter_filled_by(unit, used)).collect::<Option<BTreeSet<_>>>();
+    names.filter(|names| !names.is_empty()).map(|mut names| {
+        names.insert(unit[variable].name.as_str());
+        names
+    })
+}
+
+/// The name in the `?name=` or `&name=` that `value` is appended to. Empty after a bare `?`.
+fn parameter_filled_by(unit: &Unit, value: ExprId) -> Option<&str> {
+    let pieces = |expr: ExprId| match unit[expr].kind {
+        ExprKind::Template(parts) => unit[parts].to_vec(),
+        ExprKind::Binary { operator, left, right } if operator == "+" => vec![left, right],
+        _ => Vec::new(),
+    };
+    let before = pieces(unit[value].parent?).into_iter().take_while(|piece| *piece != value).last()?;
+    let text = unit.string(std::iter::successors(Some(before), |whole| pieces(*whole).pop()).last()?)?;
+    let last = &text[text.rfind(['?', '&'])? + 1..];
+    last.strip_suffix('=').or(last.is_empty().then_some(last))
 }
 
 /// The names and short strings in the call's statement and in the later ones that use what it fills, and the name of
@@ -44,7 +79,7 @@ fn names_met(unit: &Unit, call: ExprId) -> BTreeSet<&str> {
     // The statements that use each variable. Numbers rise in the order of evaluation.
     let mut uses: BTreeMap<DefId, Vec<ExprId>> = BTreeMap::new();
     let is_near = |line: u32| function.is_some_and(|function| line <= unit[function].end_line);
-    for (id, expr) in unit.exprs().skip(first.index() + 1).take_while(|(_, expr)| is_near(expr.line)).take(2000) {
+    for (id, expr) in unit.exprs().skip(first.index() + 1).take_while(|(_, expr)| is_near(expr.line)).take(NEARBY) {
         if let ExprKind::Name { binding: Some(variable), .. } = expr.kind {
             uses.entry(variable).or_default().push(statement_of(unit, id));
         }
@@ -57,7 +92,7 @@ fn names_met(unit: &Unit, call: ExprId) -> BTreeSet<&str> {
     }
     let owners = statements.iter().map(|statement| unit[*statement].owner).filter(|def| unit[*def].kind.is_variable());
     let owners = owners.chain(unit.symbol_around(unit[call].owner)).map(|def| unit[def].name.as_str());
-    let parts = statements.iter().flat_map(|statement| unit.descendants(*statement));
+    let parts = statements.iter().flat_map(|statement| unit.descendants(*statement)).take(NEARBY);
     let written = parts.filter_map(|part| match unit[part].kind {
         ExprKind::Keyword { name, .. } => Some(name.as_str()),
         _ => unit[part].name().map(|name| name.as_str()).or(unit.string(part).filter(|text| !text.contains(' '))),
@@ -85,5 +120,5 @@ fn filled_by(unit: &Unit, statement: ExprId, is_first: bool) -> Vec<DefId> {
         }
         _ => None,
     };
-    unit.descendants(holder).filter_map(local).collect()
+    unit.descendants(holder).take(NEARBY).filter_map(local).collect()
 }
