@@ -116,3 +116,10 @@ fn a_path_finds_a_shared_sink_and_shows_the_way_through_itself() {
     }
     assert_eq!(code.json(TOOL, json!({"path": "c"}))["total"], 0);
 }
+
+#[test]
+fn code_in_a_language_that_is_not_parsed_is_named() {
+    let project = Project::with(&[("a.py", "A = 1\n"), ("api/B.scala", "object B\n"), ("node_modules/c/c.cc", "")]);
+    let text = project.serve("code-server").text("run_static_analysis", json!({}));
+    assert_has(&text, &["Note: in a language that is not parsed: api/B.scala\n"]);
+}

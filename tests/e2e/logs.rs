@@ -248,3 +248,42 @@ fn pages_hold_while_a_log_grows_and_not_once_it_is_replaced() {
     project.write("app.log", "FATAL Out of memory\n");
     assert_has(&client.error("search_logs", next), &["the data has changed"]);
 }
+
+#[test]
+fn what_a_search_of_the_logs_hides_is_hidden_from_every_tool() {
+    let piece = format!("{} Cookie: theme=vio", "x".repeat(16_000));
+    let lines = [
+        "2024-11-03 10:00:00 INFO GET /back?code=violet1 200",
+        "2024-11-03 10:00:01 INFO login with password 'violet2'",
+        "2024-11-03 10:00:02 INFO \x1b[36msid\x1b[0m=violet3",
+        r#"{"level":"info","msg":"sent","cookies":{"theme":"violet4"}}"#,
+        "{\n  \"msg\": \"sent\",\n  \"cookies\": {\n    \"theme\": \"violet8\"\n  }\n}",
+        r#"{"log":"INFO GET /back?a=1\u0026ticket=violet5\nINFO sid=violet6\n","stream":"stdout"}"#,
+        &json!({"log": piece, "stream": "stdout"}).to_string(),
+        r#"{"log":"let7\n","stream":"stdout"}"#,
+        r#"{"level":"info","msg":"nothing to hide"}"#,
+    ];
+    let log = lines.join("\n") + "\n";
+    let Some(repository) = Repository::with(&[("run/app.txt", &log), ("old.log", &log)]) else { return };
+    let mut code = start("code-server", &["--root", &repository.path(""), "--logs", &repository.path("run")]);
+    let mut replies =
+        vec![code.text("search_logs", json!({"full": true})), code.text("get_git_diff", json!({"commit": "HEAD"}))];
+    for file in ["run/app.txt", "old.log"] {
+        let content = code.text("get_file_content", json!({"file_path": file}));
+        assert_has(
+            &content,
+            &["of 14\n1\t2024-11-03 10:00:00 INFO GET /back?code=[redacted] 200\n", &format!("\n14\t{}", lines[8])],
+        );
+        let edit = json!({"edits": [{"file_path": file, "old": "10:00:00 INFO GET\nno such line", "new": ""}]});
+        replies.extend([
+            content,
+            code.error("check_edits", edit),
+            code.text("get_file_content", json!({"file_path": file, "revision": "HEAD"})),
+        ]);
+    }
+    replies.iter().for_each(|reply| assert_lacks(reply, &["vio", "let7"]));
+    for pattern in ["vio", "let7", "redacted"] {
+        assert_eq!(code.json("search_code", json!({"pattern": pattern}))["total"], 0, "{pattern}");
+    }
+    assert_eq!(code.json("search_code", json!({"pattern": "login with"}))["total"], 2);
+}

@@ -7,6 +7,7 @@ mod findings;
 mod git;
 mod layers;
 mod logs;
+mod masking;
 mod project;
 mod prompts;
 mod search;
@@ -74,7 +75,7 @@ impl Server for CodeServer {
     type Flags = Flags;
 
     fn tools(flags: Flags, launch: &Launch) -> anyhow::Result<Vec<Offered>> {
-        let project = project::Project::new(launch.root.clone());
+        let project = project::Project::new(launch.root.clone(), launch.paths(flags.logs, &launch.config.logs));
         let rules = launch.paths(flags.rules, &launch.config.rules);
         let specs = launch.paths(flags.spec, &launch.config.spec);
         let configured = launch.config.allow_analyzer.iter().map(|name| {
@@ -83,13 +84,12 @@ impl Server for CodeServer {
         });
         let allowed =
             if flags.allow_analyzer.is_empty() { configured.collect::<Result<_, _>>()? } else { flags.allow_analyzer };
-        let logs = launch.paths(flags.logs, &launch.config.logs);
-        let logs = (!logs.is_empty()).then(|| logs::Sources::new(logs, launch.root.clone()));
+
         let config = &launch.config;
         let secrets = SecretFilter::new(Default::default(), &config.extra_secret_columns, &config.exempt_columns)?;
         let tables = audit::Tables::new(launch.paths(flags.ddl, &config.ddl), secrets);
         let auditor = audit::Auditor::new(project.clone(), rules, specs, allowed, tables);
-        Ok(tools::all(&project, &auditor.into(), logs))
+        Ok(tools::all(&project, &auditor.into()))
     }
 }
 

@@ -4,29 +4,43 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
-use throughline_core::files::Kind;
+use throughline_core::files::{Kind, file_name};
+use throughline_core::text::among;
 use throughline_core::tool::Call;
 use throughline_core::{Cancel, Root};
 use throughline_program::{Cache, Program};
 
 use crate::git::Repo;
+use crate::logs::Sources;
+use crate::masking::Masking;
 use crate::symbols::SymbolMaps;
 
 #[derive(Clone)]
 pub struct Project {
     /// As given at launch.
     pub folder: PathBuf,
+    pub logs: Arc<Sources>,
     pub programs: Arc<Cache>,
     pub symbol_maps: Arc<SymbolMaps>,
 }
 
 impl Project {
-    pub fn new(folder: PathBuf) -> Self {
-        Self { folder, programs: Arc::default(), symbol_maps: Arc::default() }
+    /// `logs` are the paths that `--logs` names.
+    pub fn new(folder: PathBuf, logs: Vec<PathBuf>) -> Self {
+        Self {
+            logs: Arc::new(Sources::new(logs, folder.clone())),
+            folder,
+            programs: Arc::default(),
+            symbol_maps: Arc::default(),
+        }
     }
 
     pub fn root(&self) -> Result<Root> {
         Root::open(&self.folder)
+    }
+
+    pub fn masking(&self) -> Masking {
+        Masking::new(self.logs.within_project())
     }
 
     /// The model of all source files as they are now. The reply notes what it leaves out.
@@ -40,6 +54,11 @@ impl Project {
     pub fn repo(&self, path: &str, cancel: &Cancel) -> Result<Repo> {
         Repo::open(self.root()?, path, cancel)
     }
+}
+
+/// Whether a folder is one that a package manager fills, and that is too large to walk for nothing.
+pub fn holds_packages(folder: &str) -> bool {
+    among(file_name(folder), "node_modules bower_components site-packages")
 }
 
 /// The path of the regular file that a `file_path` argument leads to.

@@ -14,7 +14,7 @@ use crate::finding::Hit;
 use crate::flow::Flows;
 use crate::patterns::Scans;
 use crate::report::{self, Draft, Origin, overlap};
-use crate::{Category, Finding, Level, Rule, RuleSet, Step, flow, joined};
+use crate::{Category, Finding, Level, Rule, RuleSet, Step, coverage, flow, joined};
 
 pub struct Subject<'a> {
     pub program: &'a Program,
@@ -78,7 +78,11 @@ impl Analyser {
         let drafts =
             followed.chain(joined).chain(matched.iter().filter_map(|hit| draft(hit, Origin::Pattern))).collect();
         let analysis = report::finish(drafts, subject, &self.rules, cancel)?;
-        Ok(Analysis { notes: [flows.notes, pattern_notes, Vec::from_iter(copies.note(subject))].concat(), ..analysis })
+        let unread = coverage::notes(subject, cancel)?;
+        Ok(Analysis {
+            notes: [flows.notes, unread, pattern_notes, Vec::from_iter(copies.note(subject))].concat(),
+            ..analysis
+        })
     }
 
     /// A pattern cannot tell what a dangerous call is given. Where data was followed to that call, the flow decides.
@@ -113,7 +117,7 @@ impl Hit {
             fix: self.fix.clone().unwrap_or_else(|| rule.fix.clone()),
             flow: self.flow.iter().map(step).collect(),
             other_flows: self.other_flows.iter().map(|flow| flow.iter().map(step).collect()).collect(),
-            endpoints: Vec::new(),
+            endpoints: Arc::default(),
         }
     }
 }

@@ -1,7 +1,9 @@
 //! What is found.
 
+use std::sync::Arc;
+
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use throughline_openapi::Auth;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize, JsonSchema)]
@@ -32,7 +34,12 @@ pub struct Finding {
     #[serde(skip)]
     pub other_flows: Vec<Vec<Step>>,
     /// The endpoints that reach it, those that need no login first.
-    pub endpoints: Vec<Reach>,
+    #[serde(serialize_with = "as_list")]
+    pub endpoints: Arc<[Reach]>,
+}
+
+fn as_list<S: Serializer>(endpoints: &[Reach], serializer: S) -> Result<S::Ok, S::Error> {
+    endpoints.serialize(serializer)
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]

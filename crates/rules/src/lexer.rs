@@ -1,5 +1,6 @@
 //! Where a file's comments and strings are. It needs no grammar, so it also reads templates and settings.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use throughline_core::files::file_name;
@@ -99,10 +100,12 @@ struct Lexer<'t> {
 impl Lexer<'_> {
     fn code(&mut self, range: Range<usize>, style: &Style) {
         let text = &self.text[..range.end];
-        let mut at = range.start;
+        let (mut at, mut unclosed) = (range.start, Unclosed::default());
         while let Some(skipped) = text.as_bytes()[at..].iter().position(|byte| b"/#!;-\"'`".contains(byte)) {
             at += skipped;
-            at = style.token(&text[..at], &text[at..]).map_or(at + 1, |(kind, length)| self.push(kind, at, length));
+            at = style
+                .token(&text[..at], &text[at..], &mut unclosed)
+                .map_or(at + 1, |(kind, length)| self.push(kind, at, length));
         }
     }
 
@@ -142,7 +145,7 @@ impl Lexer<'_> {
 
 impl Style {
     /// The kind and length of the token that `rest` opens with.
-    fn token(&self, before: &str, rest: &str) -> Option<(Kind, usize)> {
+    fn token<'t>(&self, before: &str, rest: &'t str, unclosed: &mut Unclosed<'t>) -> Option<(Kind, usize)> {
         let is_in_place = || match self.place {
             Place::Anywhere => true,
             Place::AfterSpace => before.chars().next_back().is_none_or(char::is_whitespace),
@@ -159,10 +162,10 @@ impl Style {
             before.ends_with(['(', ',', '=', ':', '[', '!', '&', '|', '?', ';']) || before.ends_with("return")
         };
         let length = match self.long_strings.iter().find(|(quote, _)| rest.starts_with(quote)) {
-            Some((quote, has_escapes)) => quoted(rest, quote, *has_escapes, true),
-            None if rest.starts_with(['"', '\'']) => quoted(rest, &rest[..1], true, false),
+            Some((quote, has_escapes)) => unclosed.quoted(rest, quote, *has_escapes, true),
+            None if rest.starts_with(['"', '\'']) => unclosed.quoted(rest, &rest[..1], true, false),
             None if self.has_regex_literals && rest.starts_with('/') && expects_value() => {
-                quoted(rest, "/", true, false)
+                unclosed.quoted(rest, "/", true, false)
             }
             None => None,
         };
@@ -175,16 +178,27 @@ fn through(text: &str, close: &str) -> usize {
     text.find(close).map_or(text.len(), |at| at + close.len())
 }
 
-/// The length of the string that `text` opens with. None for a quote that is never closed, such as an apostrophe.
-fn quoted(text: &str, quote: &str, has_escapes: bool, spans_lines: bool) -> Option<usize> {
-    let (bytes, mut at) = (text.as_bytes(), quote.len());
-    loop {
-        match bytes.get(at)? {
-            b'\n' if !spans_lines => return None,
-            b'\\' if has_escapes => at += 2,
-            _ if bytes[at..].starts_with(quote.as_bytes()) => return Some(at + quote.len()),
-            _ => at += 1,
+/// The quotes that were opened and never closed, each with how much of the text was left where the search gave up.
+/// The same quote before that place is not closed either, and to search again for each would take the square of the time.
+#[derive(Default)]
+struct Unclosed<'t>(BTreeMap<&'t str, usize>);
+
+impl<'t> Unclosed<'t> {
+    /// The length of the string that `text` opens with. None for a quote that is never closed, such as an apostrophe.
+    fn quoted(&mut self, text: &str, quote: &'t str, has_escapes: bool, spans_lines: bool) -> Option<usize> {
+        if self.0.get(quote).is_some_and(|left| text.len() > *left) {
+            return None;
         }
+        let (bytes, mut at) = (text.as_bytes(), quote.len());
+        while let Some(byte) = bytes.get(at).filter(|byte| spans_lines || **byte != b'\n') {
+            match byte {
+                b'\\' if has_escapes => at += 2,
+                _ if bytes[at..].starts_with(quote.as_bytes()) => return Some(at + quote.len()),
+                _ => at += 1,
+            }
+        }
+        self.0.insert(quote, text.len().saturating_sub(at));
+        None
     }
 }
 
@@ -211,6 +225,7 @@ impl<'t> Lines<'t> {
     /// Empty for a line that the text does not have.
     pub fn text(&self, number: usize) -> &'t str {
         let start = number.checked_sub(1).and_then(|index| self.starts.get(index));
-        start.and_then(|start| self.text[*start..].lines().next()).unwrap_or_default()
+        let end = || self.starts.get(number).map_or(self.text.len(), |next| next - 1);
+        start.map_or("", |start| &self.text[*start..end()])
     }
 }

@@ -5,6 +5,7 @@
 
 mod analysis;
 mod copies;
+mod coverage;
 mod external;
 mod finding;
 mod flow;

@@ -1,6 +1,6 @@
 //! The embedded rules, with the user's own.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use serde_json::Value;
 use throughline_core::text::decode;
 
@@ -37,7 +37,8 @@ impl RuleSet {
     fn add(&mut self, text: &str, author: Author) -> Result<()> {
         // `$Y` and `$N` are common names in a pattern, and `off` is a severity.
         let options = serde_saphyr::options! { strict_booleans: true };
-        let documents: Vec<Value> = serde_saphyr::from_str_multiple_with_options(&decode(text.as_bytes()).0, options)?;
+        let documents: Vec<Value> =
+            serde_saphyr::from_str_multiple_with_options(&decode(text.as_bytes()).0, options).map_err(explained)?;
         for document in documents {
             match flow::is_model(&document) {
                 true => self.models.add(document, matches!(author, Author::User), &mut self.rules)?,
@@ -58,4 +59,15 @@ impl RuleSet {
     pub fn rule(&self, id: &str) -> Option<&Rule> {
         self.rules.iter().find(|rule| rule.id == id)
     }
+}
+
+fn explained(error: serde_saphyr::Error) -> anyhow::Error {
+    // Where an alias breaks the budget, the error's kind is the alias's.
+    if !error.to_string().contains("budget breached") {
+        return error.into();
+    }
+    let line = error.location().map(|place| format!(" at line {}", place.line())).unwrap_or_default();
+    anyhow!(
+        "it is too large{line}: with its aliases written out, it may have 1,024 documents and 250,000 values, nested 64 deep"
+    )
 }

@@ -37,8 +37,10 @@ impl Audit<'_> {
         }
         for change in &changes {
             let Some(old) = change.old.as_ref().filter(|old| !old.is_link() && !old.is_submodule()) else { continue };
-            let (path, content) = (repo.shown_path(&old.path), repo.content(old)?);
-            if !text::is_binary(&content) {
+            let path = repo.shown_path(&old.path);
+            // No rule reads a larger file.
+            let content = (repo.size(old)? <= git::COMPARED_BYTES).then(|| repo.content(old)).transpose()?;
+            if let Some(content) = content.filter(|content| !text::is_binary(content)) {
                 base.snapshot.write(&path, content);
             }
             base.renamed.insert(path, repo.shown_path(&change.latest().path));

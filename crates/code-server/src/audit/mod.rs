@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Result, ensure};
-use throughline_core::files::{Snapshot, file_name};
+use throughline_core::files::Snapshot;
 use throughline_core::text::among;
 use throughline_core::tool::Call;
 use throughline_core::{Cancel, Note, Root, digest};
@@ -23,7 +23,7 @@ pub use joined::{Joined, Tables};
 pub use pairing::{Pairing, Side};
 
 use crate::analyzers::Analyzer;
-use crate::project::Project;
+use crate::project::{Project, holds_packages};
 use rule_files::RuleFiles;
 
 /// The work tree, a base revision, and both sides of a set of edits.
@@ -188,8 +188,8 @@ fn version_beside_code(snapshot: &dyn Snapshot, cancel: &Cancel) -> Result<u64> 
     let is_output =
         |path: &str| path.rsplit_once('.').is_some_and(|(_, end)| among(end, "log pyc class db db-wal db-shm sqlite3"));
     let is_wanted = |path: &str| Language::of(path).is_none() && !is_output(path);
-    let is_closed = |folder: &str| among(file_name(folder), "node_modules bower_components site-packages");
-    let listed = snapshot.list(&is_wanted, &is_closed, cancel)?.items;
+
+    let listed = snapshot.list(&is_wanted, &holds_packages, cancel)?.items;
     let versions = listed
         .iter()
         .filter(|file| !file.is_folder && file.size <= SIZE_LIMIT)

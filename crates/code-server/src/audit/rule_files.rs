@@ -5,8 +5,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 use throughline_core::files::{Kind, launch_path};
-use throughline_core::{Cancel, Root, digest, text};
+use throughline_core::{Cancel, Root, digest, text, wording};
 use throughline_rules::{Analyser, RuleSet};
+use throughline_syntax::SIZE_LIMIT;
 
 pub struct RuleFiles {
     paths: Vec<PathBuf>,
@@ -45,7 +46,8 @@ impl RuleFiles {
             (false, Some(folder), Some(name)) => (Root::open(folder)?, vec![name.to_string_lossy().into_owned()]),
             _ => {
                 let folder = Root::open(&real)?;
-                let is_yaml = |path: &str| path.ends_with(".yml") || path.ends_with(".yaml");
+                let is_yaml =
+                    |path: &str| path.rsplit_once('.').is_some_and(|(_, extension)| text::among(extension, "yml yaml"));
                 let walked = folder.walk("", cancel).run(|entry| {
                     (entry.kind() == Kind::File && is_yaml(entry.path())).then(|| entry.path().to_owned())
                 })?;
@@ -54,6 +56,8 @@ impl RuleFiles {
             }
         };
         let read = |path: &String| {
+            let size = folder.open_file(path)?.stamp.size;
+            ensure!(size <= SIZE_LIMIT, "`{path}` is over {}", wording::size(SIZE_LIMIT));
             let content = text::decode(&folder.read(path)?).0.into_owned();
             ensure!(!content.trim().is_empty(), "`{path}` is empty");
             Ok((folder.path().join(path).display().to_string(), content))

@@ -12,6 +12,7 @@ use throughline_core::wording::{first_few, size};
 use throughline_core::{Document, Note, Root};
 use throughline_syntax::SIZE_LIMIT;
 
+use crate::masking::Masking;
 use crate::project::locate_file;
 
 #[derive(Deserialize, JsonSchema)]
@@ -31,11 +32,12 @@ pub struct Edited {
 }
 
 /// By path. Each edit sees what the earlier ones left.
-pub fn apply(edits: &[Edit], root: &Root, call: &Call) -> Result<BTreeMap<String, Edited>> {
+pub fn apply(edits: &[Edit], root: &Root, masking: &Masking, call: &Call) -> Result<BTreeMap<String, Edited>> {
     ensure!(!edits.is_empty(), "`edits` is empty. Give at least one {{file_path, old, new}}");
     let mut files = BTreeMap::new();
     for (index, edit) in edits.iter().enumerate() {
-        apply_one(edit, &mut files, root, call).with_context(|| format!("edits[{index}]"))?;
+        call.cancel.check()?;
+        apply_one(edit, &mut files, root, masking, call).with_context(|| format!("edits[{index}]"))?;
     }
     let masked = edits.iter().filter(|edit| edit.old.contains(PLACEHOLDER) || edit.new.contains(PLACEHOLDER));
     let masked: Vec<_> = masked.map(|edit| &edit.file_path).collect();
@@ -44,14 +46,20 @@ pub fn apply(edits: &[Edit], root: &Root, call: &Call) -> Result<BTreeMap<String
     Ok(files)
 }
 
-fn apply_one(edit: &Edit, files: &mut BTreeMap<String, Edited>, root: &Root, call: &Call) -> Result<()> {
+fn apply_one(
+    edit: &Edit,
+    files: &mut BTreeMap<String, Edited>,
+    root: &Root,
+    masking: &Masking,
+    call: &Call,
+) -> Result<()> {
     let [old, new] = [&edit.old, &edit.new].map(|text| text.replace("\r\n", "\n"));
     let mut path = root.relative(&edit.file_path)?;
     if !files.contains_key(&path) && (!old.is_empty() || root.resolve(&path)?.is_some()) {
         path = locate_file(root, &edit.file_path, &call.cancel)?;
     }
     if !files.contains_key(&path) {
-        let before = root.status(&path).map(|_| shown_text(root, &path)).transpose()?;
+        let before = root.status(&path).map(|_| shown_text(root, &path, masking, call)).transpose()?;
         files.insert(path.clone(), Edited { after: before.clone().unwrap_or_default(), before });
     }
     let text = &mut files.get_mut(&path).context("it was just added")?.after;
@@ -77,9 +85,15 @@ fn apply_one(edit: &Edit, files: &mut BTreeMap<String, Edited>, root: &Root, cal
     Ok(())
 }
 
-fn shown_text(root: &Root, path: &str) -> Result<String> {
+fn shown_text(root: &Root, path: &str, masking: &Masking, call: &Call) -> Result<String> {
+    ensure!(
+        root.open_file(path)?.stamp.size <= SIZE_LIMIT,
+        "`{path}` is over {}, and cannot be checked",
+        size(SIZE_LIMIT)
+    );
     let bytes = root.read(path)?;
-    Ok(Document::decode(path, &bytes).with_context(|| format!("`{path}` is a binary file"))?.masked().to_owned())
+    let document = Document::decode(path, &bytes).with_context(|| format!("`{path}` is a binary file"))?;
+    Ok(masking.of(path, &document, &call.cancel)?.text().to_owned())
 }
 
 /// The first few places, those that overlap included.

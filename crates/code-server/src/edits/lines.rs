@@ -19,7 +19,7 @@ impl LineMap {
     /// The one line that an old one is now, or all those that took the place of its run of changed lines.
     pub fn onward(&self, old_line: usize) -> Range<usize> {
         let index = old_line.saturating_sub(1);
-        match self.0.iter().rfind(|edit| edit.old.start <= index) {
+        match self.0[..self.0.partition_point(|edit| edit.old.start <= index)].last() {
             Some(edit) if edit.old.contains(&index) => edit.new.start + 1..edit.new.end + 1,
             Some(edit) => {
                 let line = old_line - edit.old.end + edit.new.end;
@@ -31,6 +31,7 @@ impl LineMap {
 
     /// The run of changed lines that a new line is in.
     pub fn change_at(&self, new_line: usize) -> Option<Range<usize>> {
-        self.0.iter().map(|edit| edit.new.start + 1..edit.new.end + 1).find(|lines| lines.contains(&new_line))
+        let edit = self.0.get(self.0.partition_point(|edit| edit.new.end < new_line))?;
+        Some(edit.new.start + 1..edit.new.end + 1).filter(|lines| lines.contains(&new_line))
     }
 }

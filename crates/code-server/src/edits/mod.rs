@@ -25,6 +25,7 @@ pub use interface::InterfaceChange;
 
 use crate::audit::Audit;
 use crate::findings::Shown;
+use crate::masking::Masking;
 use crate::symbols::template_note;
 use crate::syntax_errors;
 use disguise::{Disguised, with_stand_ins};
@@ -66,8 +67,8 @@ impl LineMaps {
     }
 }
 
-pub fn effects(edits: &[Edit], audit: &Audit, call: &Call) -> Result<Effects> {
-    let files = apply::apply(edits, &audit.root, call)?;
+pub fn effects(edits: &[Edit], audit: &Audit, masking: &Masking, call: &Call) -> Result<Effects> {
+    let files = apply::apply(edits, &audit.root, masking, call)?;
     let project = Disguised(&audit.root);
     let (mut old, mut new, mut maps) = (Overlay::new(&project), Overlay::new(&project), LineMaps(BTreeMap::new()));
     let walked = audit.root.list(&|path| files.contains_key(path), &|_| false, &call.cancel)?.items;

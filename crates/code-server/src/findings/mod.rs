@@ -36,10 +36,19 @@ impl Shown {
 
 impl From<&Finding> for Shown {
     fn from(finding: &Finding) -> Self {
-        let mut shown = Self { finding: finding.clone(), total_endpoints: finding.endpoints.len() };
-        shown.finding.endpoints.truncate(LISTED_ENDPOINTS);
-        shown.finding.other_flows = Vec::new();
-        shown
+        // Written out, so that the other flows, which may be many, are not copied.
+        let shown = Finding {
+            rule: finding.rule.clone(),
+            fingerprint: finding.fingerprint.clone(),
+            file: finding.file.clone(),
+            message: finding.message.clone(),
+            fix: finding.fix.clone(),
+            flow: finding.flow.clone(),
+            other_flows: Vec::new(),
+            endpoints: finding.endpoints.iter().take(LISTED_ENDPOINTS).cloned().collect(),
+            ..*finding
+        };
+        Self { finding: shown, total_endpoints: finding.endpoints.len() }
     }
 }
 

@@ -86,7 +86,7 @@ impl Log<'_> {
             "message": message(&sentences.join("\n")),
             "locations": [location(&finding.file, finding.line)],
             "partialFingerprints": {"throughline/v1": finding.fingerprint},
-            "properties": {"confidence": finding.confidence, "endpoints": finding.endpoints},
+            "properties": {"confidence": finding.confidence, "endpoints": *finding.endpoints},
         });
         if !finding.flow.is_empty() {
             let steps = finding.flow.iter().map(|step| {

@@ -82,7 +82,9 @@ impl Repo {
         if commit.is_none() {
             file.id = Oid::hash_object(ObjectType::Blob, &content)?;
         }
-        Ok(Blamed { file, commit, content: with_plain_line_feeds(content) })
+        let content = with_plain_line_feeds(content);
+        lines::check_size(&content)?;
+        Ok(Blamed { file, commit, content })
     }
 
     pub fn blame(&self, blamed: Blamed, lines: Range<usize>) -> Result<Vec<Run>> {
@@ -138,7 +140,9 @@ impl Walk<'_> {
         let decoded = |content: &[u8]| text::decode(content).0.into_owned().into_bytes();
         let on_disk = self.stand_ins.text(decoded(&blamed.content));
         for parent in parents {
-            let edits = lines::edits(&self.stand_ins.text(decoded(&self.repo.content(&parent.file)?)), &on_disk)?;
+            let content = decoded(&self.repo.content(&parent.file)?);
+            lines::check_size(&content)?;
+            let edits = lines::edits(&self.stand_ins.text(content), &on_disk)?;
             self.hand_over(parent, take_unchanged(&mut suspects, &edits));
         }
         Ok(())
@@ -197,7 +201,11 @@ impl Walk<'_> {
     fn text_of<'v>(&mut self, version: &'v mut Version) -> Result<&'v Text> {
         let text = match version.text.take() {
             Some(text) => text,
-            None => self.stand_ins.text(with_plain_line_feeds(self.repo.content(&version.file)?)),
+            None => {
+                let content = with_plain_line_feeds(self.repo.content(&version.file)?);
+                lines::check_size(&content)?;
+                self.stand_ins.text(content)
+            }
         };
         Ok(version.text.insert(text))
     }

@@ -4,7 +4,29 @@ use std::ops::Range;
 
 use anyhow::Result;
 use git2::{DiffOptions, Patch};
-use throughline_core::text;
+use throughline_core::{text, wording};
+
+/// A comparison takes many times its texts' memory, and cannot be interrupted.
+pub const COMPARED_BYTES: u64 = 64 << 20;
+const COMPARED_LINES: usize = 250_000;
+
+/// A file's version that is past the limits of a comparison.
+#[derive(Debug)]
+pub struct TooLarge;
+
+impl std::fmt::Display for TooLarge {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let size = wording::size(COMPARED_BYTES);
+        write!(f, "a version of the file has over {size} or {COMPARED_LINES} lines, so it is not compared")
+    }
+}
+
+impl std::error::Error for TooLarge {}
+
+pub(super) fn check_size(text: &[u8]) -> Result<(), TooLarge> {
+    let fits = text.len() as u64 <= COMPARED_BYTES && memchr::memchr_iter(b'\n', text).count() <= COMPARED_LINES;
+    if fits { Ok(()) } else { Err(TooLarge) }
+}
 
 /// Lines that were replaced, counted from 0. Either range may be empty.
 pub struct Edit {

@@ -20,7 +20,7 @@ mod work_tree;
 pub use blame::Run;
 pub use commits::{CommitInfo, short_id};
 pub use diff::Side;
-pub use lines::{Edit, StandIns, edits};
+pub use lines::{COMPARED_BYTES, Edit, StandIns, TooLarge, edits};
 pub use log::LogQuery;
 pub use repo::Repo;
 pub use trees::{Change, Source};

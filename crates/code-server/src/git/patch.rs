@@ -4,16 +4,18 @@
 //! are then taken from the masked ones.
 
 use std::cell::LazyCell;
+use std::collections::BTreeSet;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use git2::{DiffLine, Patch};
 use throughline_core::Document;
 use throughline_core::text::{self, LINE_LIMIT};
 use throughline_core::wording::first_few;
 
 use super::Repo;
-use super::lines::diff_options;
+use super::lines::{COMPARED_BYTES, TooLarge, check_size, diff_options};
 use super::trees::{Change, FileVersion, Source};
+use crate::masking::Masking;
 use crate::symbols::SymbolMap;
 
 #[derive(Clone, Default)]
@@ -29,7 +31,7 @@ pub struct Comparison {
 
 impl Repo {
     /// With `context`, the number of unchanged lines around each hunk, the patch is made too.
-    pub fn compare(&self, change: &Change, context: Option<u32>) -> Result<Comparison> {
+    pub fn compare(&self, change: &Change, context: Option<u32>, masking: &Masking) -> Result<Comparison> {
         self.cancel.check()?;
         let both = change.old.as_ref().zip(change.new.as_ref());
         let remark = both
@@ -39,7 +41,10 @@ impl Repo {
             return Ok(Comparison { remark, ..Comparison::default() });
         }
         let read = |file: &Option<FileVersion>| match file {
-            Some(file) => self.content(file).map(|content| (self.shown_path(&file.path), content)),
+            Some(file) => {
+                ensure!(self.size(file)? <= COMPARED_BYTES, TooLarge);
+                Ok((self.shown_path(&file.path), self.content(file)?))
+            }
             None => Ok(Default::default()),
         };
         let ((old_path, old), (new_path, new)) = (read(&change.old)?, read(&change.new)?);
@@ -58,6 +63,7 @@ impl Repo {
         let saved_otherwise = line_ends_changed
             || both.is_some() && !old.raw().is_ascii() && !new.raw().is_ascii() && old.encoding() != new.encoding();
         let remark = remark.or(saved_otherwise.then(|| "the line ends or the encoding changed too".into()));
+        [&old, &new].into_iter().try_for_each(|side| check_size(side.raw().as_bytes()))?;
         let mut options = diff_options(context.unwrap_or(3));
         let patch = Patch::from_buffers(old.raw().as_bytes(), None, new.raw().as_bytes(), None, Some(&mut options))?;
         let (_, added, removed) = patch.line_stats()?;
@@ -68,26 +74,31 @@ impl Repo {
             '+' => symbols[1].at(line.new_lineno()?),
             _ => None,
         };
-        let patch = if context.is_some() { masked_lines(&patch, &old, &new, symbol_at)? } else { Vec::new() };
+        let masked = |path, side| masking.of(path, side, &self.cancel);
+        let patch = match context {
+            Some(_) => {
+                masked_lines(&patch, [masked(&old_path, &old)?.text(), masked(&new_path, &new)?.text()], symbol_at)?
+            }
+            None => Vec::new(),
+        };
         Ok(Comparison { added, removed, is_binary: false, remark, patch })
     }
 }
 
 fn masked_lines<'s>(
     patch: &Patch,
-    old: &Document,
-    new: &Document,
+    masked: [&str; 2],
     symbol_at: impl Fn(&DiffLine) -> Option<&'s str>,
 ) -> Result<Vec<String>> {
-    let [old_lines, new_lines] = [old, new].map(|document| document.masked().split('\n').collect::<Vec<_>>());
+    let [old_lines, new_lines] = masked.map(|text| text.split('\n').collect::<Vec<_>>());
     let mut out = Vec::new();
     for index in 0..patch.num_hunks() {
         let (hunk, length) = patch.hunk(index)?;
-        let mut symbols = Vec::new();
+        let (mut symbols, mut seen) = (Vec::new(), BTreeSet::new());
         for position in 0..length {
             let line = patch.line_in_hunk(index, position)?;
             let symbol = symbol_at(&line).filter(|_| !line.content().trim_ascii().is_empty());
-            symbols.extend(symbol.filter(|symbol| !symbols.contains(symbol)));
+            symbols.extend(symbol.filter(|symbol| seen.insert(*symbol)));
         }
         // libgit2's own header quotes a raw line of the file.
         out.push(format!(

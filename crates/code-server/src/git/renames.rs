@@ -8,7 +8,7 @@ use git2::Oid;
 use throughline_core::text;
 
 use super::Repo;
-use super::lines::with_plain_line_feeds;
+use super::lines::{COMPARED_BYTES, with_plain_line_feeds};
 use super::trees::{FileVersion, TreeEntry};
 
 /// Git scores likeness out of this.
@@ -150,7 +150,10 @@ impl<'a> Pairing<'a> {
         let files = [&self.removed[source], &self.added[target]];
         for file in files {
             if !self.pieces.contains_key(&file.id) {
-                self.pieces.insert(file.id, Pieces::of(&with_plain_line_feeds(self.repo.content(file)?)));
+                // One that is too large counts as empty, and so is like no other.
+                let content =
+                    if self.repo.size(file)? <= COMPARED_BYTES { self.repo.content(file)? } else { Vec::new() };
+                self.pieces.insert(file.id, Pieces::of(&with_plain_line_feeds(content)));
             }
         }
         Ok(self.pieces[&files[0].id].likeness(&self.pieces[&files[1].id]))

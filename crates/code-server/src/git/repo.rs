@@ -100,31 +100,45 @@ impl Repo {
         (!self.shallow.is_empty()).then(|| Note::new("shallow", message))
     }
 
+    /// In bytes, without reading it.
+    pub fn size(&self, file: &FileVersion) -> Result<u64> {
+        match file.source {
+            _ if file.is_submodule() => Ok(0),
+            Source::Objects => {
+                let id = self.in_place_of(file.id);
+                let (size, _) = self
+                    .git
+                    .odb()?
+                    .read_header(id)
+                    .map_err(|error| self.unreadable(error, id, &self.describe(file)))?;
+                Ok(size as u64)
+            }
+            _ => Ok(self.root.status(&self.shown_path(&file.path)).map_or(0, |(_, stamp)| stamp.size)),
+        }
+    }
+
     pub fn content(&self, file: &FileVersion) -> Result<Vec<u8>> {
         let path = self.shown_path(&file.path);
         match file.source {
             _ if file.is_submodule() => Ok(format!("Subproject commit {}\n", file.id).into_bytes()),
             Source::Objects => {
-                let id = self.in_place_of(file.id);
-                let what = || {
-                    if self.is_under_root(&file.path) {
-                        format!("a version of `{path}`")
-                    } else {
-                        "a file outside the root".into()
-                    }
-                };
-                let (size, _) = self.git.odb()?.read_header(id).map_err(|error| self.unreadable(error, id, &what()))?;
-                let limit = wording::size(FILE_LIMIT);
+                let (what, size, limit) = (self.describe(file), self.size(file)?, wording::size(FILE_LIMIT));
                 ensure!(
-                    size as u64 <= FILE_LIMIT,
-                    "{} has {}, and the limit for one file is {limit}",
-                    what(),
-                    wording::size(size as u64)
+                    size <= FILE_LIMIT,
+                    "{what} has {}, and the limit for one file is {limit}",
+                    wording::size(size)
                 );
-                self.read_object(file.id, &what(), |bytes| Some(bytes.to_vec()))
+                self.read_object(file.id, &what, |bytes| Some(bytes.to_vec()))
             }
             _ if file.is_link() => Ok(self.root.link_target(&path)?.into_bytes()),
             _ => self.root.read(&path),
+        }
+    }
+
+    fn describe(&self, file: &FileVersion) -> String {
+        match self.is_under_root(&file.path) {
+            true => format!("a version of `{}`", self.shown_path(&file.path)),
+            false => "a file outside the root".into(),
         }
     }
 

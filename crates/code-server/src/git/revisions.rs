@@ -6,6 +6,9 @@ use throughline_core::wording;
 
 use super::Repo;
 
+/// In bytes. Each `^` and `~` in one may take a level of recursion.
+const LONGEST_REVISION: usize = 1000;
+
 /// `A..B`, or with three dots `A...B`. A side left out is HEAD.
 pub(super) struct Span {
     pub from: Oid,
@@ -25,6 +28,10 @@ impl Repo {
 
     pub fn commit_named(&self, revision: &str) -> Result<Oid> {
         let revision = revision.trim();
+        ensure!(
+            revision.len() <= LONGEST_REVISION,
+            "a revision has over {LONGEST_REVISION} bytes. Give a commit, branch or tag"
+        );
         ensure!(
             !revision.starts_with('-'),
             "`{revision}` is not a revision; git's options are not taken. Give a commit, branch or tag"

@@ -18,6 +18,8 @@ const TREE: &str = "a folder's listing";
 
 /// Git's own bound on the nesting of folders.
 const DEEPEST: usize = 2048;
+/// Folders can share their content, so a few small objects can hold more files than any disk. A long path counts as several.
+const MOST_PATHS: usize = 1_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct TreeEntry {
@@ -150,6 +152,7 @@ impl Repo {
         skip: &dyn Fn(&[u8]) -> bool,
     ) -> Result<Vec<Change>> {
         let (mut changes, mut pending) = (Vec::new(), vec![(path.to_vec(), [old, new], 0)]);
+        let mut paths = 0;
         while let Some((path, sides, depth)) = pending.pop() {
             self.cancel.check()?;
             ensure!(depth <= DEEPEST, "a commit's folders nest more than {DEEPEST} deep");
@@ -171,8 +174,10 @@ impl Repo {
                     })
                 })?;
             }
-            let differing = inside.into_iter().filter(|(_, sides)| sides[0] != sides[1]);
-            pending.extend(differing.map(|(name, sides)| {
+            inside.retain(|_, sides| sides[0] != sides[1]);
+            paths += inside.keys().map(|name| 1 + (path.len() + name.len()) / 256).sum::<usize>();
+            ensure!(paths <= MOST_PATHS, "there are over {MOST_PATHS} files and folders to compare. Narrow `path`");
+            pending.extend(inside.into_iter().map(|(name, sides)| {
                 (if path.is_empty() { name } else { [&path[..], &name[..]].join(&b'/') }, sides, depth + 1)
             }));
         }

@@ -2,7 +2,6 @@
 
 use std::fmt::Write;
 
-use throughline_core::secrets::{FILLER, PLACEHOLDER};
 use throughline_core::text::{LINE_LIMIT, clip, window};
 
 use super::likeness::Likeness;
@@ -11,6 +10,7 @@ use super::splitter::{Form, Raw};
 use super::stamps::Time;
 use super::traces::{self, Shape};
 use super::{Level, header, masking};
+use crate::masking::searchable;
 use crate::search::Query;
 
 /// The most that is kept of an entry's text.
@@ -110,11 +110,7 @@ impl Entry {
 
 /// Where `query` first matches masked text. It cannot match a placeholder.
 pub fn find(query: &Query, masked: &str) -> Option<usize> {
-    let mut searchable = masked.as_bytes().to_vec();
-    for (at, _) in masked.match_indices(PLACEHOLDER) {
-        searchable[at..at + PLACEHOLDER.len()].fill(FILLER);
-    }
-    query.first_match(&searchable).map(|at| masked.floor_char_boundary(at))
+    query.first_match(&searchable(masked)).map(|at| masked.floor_char_boundary(at))
 }
 
 /// The logger, the head, the request, the fields and the body.

@@ -36,12 +36,15 @@ pub fn mask(text: String) -> String {
         Cow::Owned(masked) => masked,
         Cow::Borrowed(_) => text,
     };
-    let (mut masked, mut copied, mut from) = (String::new(), 0, 0);
+    let (mut masked, mut copied, mut from, mut line_end) = (String::new(), 0, 0, 0);
     while let Some(stem) = STEMS.find_at(&text, from) {
         let is_name_byte = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-.".contains(byte);
         let start = stem.start() - text[from..stem.start()].bytes().rev().take_while(is_name_byte).count();
         from = stem.end() + text[stem.end()..].bytes().take_while(is_name_byte).count();
-        if let Some(value) = secret_after(&text, start..from) {
+        if from > line_end {
+            line_end = text[from..].find('\n').map_or(text.len(), |length| from + length);
+        }
+        if let Some(value) = secret_after(&text[..line_end], start..from) {
             masked.extend([&text[copied..value.start], PLACEHOLDER]);
             (copied, from) = (value.end, value.end);
         }
@@ -72,7 +75,7 @@ fn secrecy(name: &str, is_in_query: bool) -> Option<Secrecy> {
     }
 }
 
-/// Where the secret is that the `name` in `text` is given, if it is given one. It lies within the line.
+/// Where the secret is that the `name` in `text` is given, if it is given one. `text` ends with the name's line.
 fn secret_after(text: &str, name: Range<usize>) -> Option<Range<usize>> {
     let (before, name, after) = (&text[..name.start], &text[name.clone()], &text[name.end..]);
     let closed = after.trim_start_matches(['\\', '"', '\'', ']']).trim_start_matches("%22");
@@ -84,7 +87,7 @@ fn secret_after(text: &str, name: Range<usize>) -> Option<Range<usize>> {
     let rest = &spaced[operator.len()..];
     let is_in_query = before.ends_with(['?', '&', '#']) && operator == "=";
     let secrecy = secrecy(name, is_in_query)?;
-    let rest = &rest[..memchr::memchr(b'\n', rest.as_bytes()).unwrap_or(rest.len())];
+
     let is_tight = operator != ":" && spaced.len() == closed.len() && operator != "=>" && operator != "：";
     let value = if is_tight { rest } else { rest.trim_start_matches([' ', '\t']) };
     // Spring quotes what failed validation.
@@ -121,7 +124,7 @@ fn secret_after(text: &str, name: Range<usize>) -> Option<Range<usize>> {
 /// `with password 'violet'` and `the token is a1b2c3`, but not `password for ann`.
 fn in_sentence<'a>(name: &str, after: &'a str) -> Option<&'a str> {
     let value = after.strip_prefix(" is ").or_else(|| after.strip_prefix(' '))?;
-    let value = &value[..memchr::memchr(b'\n', value.as_bytes()).unwrap_or(value.len())];
+
     let is_opaque =
         |word: &&str| word.len() >= 6 && word.contains(|c: char| c.is_ascii_digit()) && !word.contains(['=', '/']);
     let quoted = value.starts_with(['\'', '"']).then(|| enclosed(value)).flatten();

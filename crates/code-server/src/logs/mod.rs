@@ -10,6 +10,7 @@ mod fields;
 mod folding;
 mod groups;
 mod header;
+mod in_place;
 mod key_lines;
 mod level;
 mod likeness;
@@ -27,8 +28,9 @@ mod window;
 mod wrappers;
 
 pub use groups::Group;
+pub use in_place::masked_in_place;
 pub use level::Level;
 pub use report::{Item, Reporter, span};
 pub use scan::{Filter, Scan};
-pub use sources::{LogFile, Sources};
+pub use sources::{LogFile, Sources, extension, is_log_name};
 pub use window::Window;

@@ -10,6 +10,7 @@ use throughline_core::{Cancel, Root};
 use throughline_syntax::SIZE_LIMIT;
 
 use super::traces::{Frame, Runtime};
+use crate::project::holds_packages;
 use crate::symbols::SymbolMaps;
 
 const EXTENSIONS: &str = "java kt scala groovy py js mjs cjs jsx ts mts cts tsx vue go";
@@ -39,8 +40,8 @@ pub enum Place {
 impl Places {
     pub fn new(root: Root, cancel: &Cancel) -> Result<Self> {
         let is_source = |path: &str| path.rsplit_once('.').is_some_and(|(_, extension)| listed(extension, EXTENSIONS));
-        let is_closed = |folder: &str| among(file_name(folder), "node_modules site-packages");
-        let walk = root.walk("", cancel).not_entering(&is_closed);
+
+        let walk = root.walk("", cancel).not_entering(&holds_packages);
         let walked =
             walk.run(|entry| (entry.kind() == Kind::File && is_source(entry.path())).then(|| entry.path().to_owned()))?;
         let mut paths = HashMap::<_, Vec<_>>::new();

@@ -12,6 +12,8 @@ use throughline_core::tool::Call;
 use throughline_core::wording::first_few;
 use throughline_core::{Note, Root};
 
+use crate::project::holds_packages;
+
 pub struct Sources {
     /// Each path with where it led at launch.
     named: Vec<(PathBuf, Option<PathBuf>)>,
@@ -37,6 +39,20 @@ impl Sources {
     pub fn new(paths: Vec<PathBuf>, project: PathBuf) -> Self {
         let named = paths.into_iter().map(|path| (path.clone(), launch_path(&path, &project).ok())).collect();
         Self { named, project }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.named.is_empty()
+    }
+
+    /// The named files and folders as paths from the project's root, which a folder around the project stands for.
+    pub fn within_project(&self) -> Vec<String> {
+        let inside = |(given, at_launch): &(PathBuf, Option<PathBuf>)| {
+            let (project, real) =
+                (self.project.canonicalize().ok()?, launch_path(given, &self.project).ok().or(at_launch.clone())?);
+            real.strip_prefix(&project).ok().map(with_slashes).or(project.starts_with(&real).then(String::new))
+        };
+        self.named.iter().filter_map(inside).collect()
     }
 
     /// The last written first. `only` is a name or folder as replies show it.
@@ -92,7 +108,7 @@ impl Sources {
         let root = Arc::new(Root::open(folder)?);
         let base = project.as_ref().and_then(|project| folder.strip_prefix(project).ok());
         let base = base.unwrap_or(Path::new(folder.file_name().unwrap_or_default()));
-        let shown = |path: &str| base.join(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let shown = |path: &str| with_slashes(&base.join(path));
         let file = |path: String, stamp| LogFile { root: root.clone(), name: shown(&path), path, stamp };
         if folder != real {
             let path = real.file_name().unwrap_or_default().to_string_lossy().into_owned();
@@ -100,7 +116,7 @@ impl Sources {
             return Ok(vec![file(path, stamp)]);
         }
 
-        let is_closed = |folder: &str| file_name(folder).starts_with('.') || file_name(folder) == "node_modules";
+        let is_closed = |folder: &str| file_name(folder).starts_with('.') || holds_packages(folder);
         let walk = root.walk("", &call.cancel).with_ignored().not_entering(&is_closed);
         let walked = walk.try_run(|entry| Ok(Some((entry.path().to_owned(), entry.kind(), entry.stamp()?))))?;
         call.notes(Note::naming("unreadable", "could not be read", &walked.unreadable));
@@ -134,14 +150,23 @@ impl LogFile {
 }
 
 /// `app.log.2.gz`, `access_log.2024-11-03`, `catalina.out` or `messages`, but not the settings that may lie beside them.
-fn is_log_name(name: &str) -> bool {
-    let is_rotation =
-        |part: &&str| part.starts_with(|c: char| c.is_ascii_digit()) || among(part, "gz zip bz2 xz zst old bak");
-    let extension = name.split('.').skip(1).filter(|part| !is_rotation(part)).last();
+pub fn is_log_name(name: &str) -> bool {
     let is_log_word =
         |word: &str| among(word, "log logs out err stdout stderr txt json jsonl ndjson info warning error access");
     !name.starts_with('.')
-        && (extension.is_none_or(|extension| extension.split(['-', '_']).any(is_log_word)) || name.contains(".log."))
+        && (extension(name).is_none_or(|extension| extension.split(['-', '_']).any(is_log_word))
+            || name.contains(".log."))
+}
+
+/// Less what rotation has added.
+pub fn extension(name: &str) -> Option<&str> {
+    let is_rotation =
+        |part: &&str| part.starts_with(|c: char| c.is_ascii_digit()) || among(part, "gz zip bz2 xz zst old bak");
+    name.split('.').skip(1).filter(|part| !is_rotation(part)).last()
+}
+
+fn with_slashes(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 #[cfg(test)]

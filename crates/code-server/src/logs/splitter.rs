@@ -17,6 +17,7 @@ pub struct Raw {
     pub text: String,
     pub form: Form,
     pub line: usize,
+    pub last_line: usize,
     pub level: Level,
     pub time: Option<Time>,
 }
@@ -171,7 +172,14 @@ impl Splitter {
         let time = time.map(|time| if time.is_borrowed { time } else { self.calendar.complete(time) });
         let borrowed = self.last_time.map(|time| Time { is_borrowed: true, ..time });
         self.last_time = time.or(self.last_time);
-        let raw = Raw { text, form, line: self.line, level: level.unwrap_or(Level::Unknown), time: time.or(borrowed) };
+        let raw = Raw {
+            text,
+            form,
+            line: self.line,
+            last_line: self.line,
+            level: level.unwrap_or(Level::Unknown),
+            time: time.or(borrowed),
+        };
         let open = Open { raw, stage, since: self.line, has_own_level: level.is_some() };
         self.done.extend(self.open.replace(open).map(|open| open.raw));
     }
@@ -191,13 +199,14 @@ impl Splitter {
             open.raw.level = Level::Error;
         }
         open.raw.text.extend(["\n", line]);
+        open.raw.last_line = self.line;
         // JSON may be printed with indents.
         if line == "}" && open.raw.text.starts_with("{\n") {
             open.stage = Stage::Closed;
             if let Some(fields) = fields::read(&open.raw.text) {
                 let time = fields.time.map(|time| self.calendar.complete(time)).or(open.raw.time);
                 let level = fields.level.unwrap_or(Level::Unknown);
-                open.raw = Raw { text: fields.text, form: Form::Fields, line: open.raw.line, level, time };
+                open.raw = Raw { text: fields.text, form: Form::Fields, level, time, ..open.raw };
             }
         }
     }

@@ -6,6 +6,7 @@ mod query;
 
 use std::cell::RefCell;
 use std::io;
+use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Result;
@@ -14,6 +15,7 @@ use serde::Serialize;
 use throughline_core::files::{Entry, Kind, PathGlob};
 use throughline_core::{Cancel, Document, Note, Root, digest, text};
 
+use crate::masking::Masking;
 pub use clusters::{Cluster, busiest_files, busiest_folders};
 pub use query::{Query, QueryOptions};
 
@@ -28,6 +30,7 @@ pub struct Search {
     pub start: String,
     pub glob: Option<PathGlob>,
     pub query: Query,
+    pub masking: Masking,
     /// Lines on each side of a hit.
     pub context: usize,
 }
@@ -73,7 +76,11 @@ pub struct Scan {
 }
 
 enum Content {
-    Text(Option<FileHits>),
+    Text {
+        hits: Option<FileHits>,
+        /// False where a line was too long for the pattern.
+        is_whole: bool,
+    },
     Binary,
     NotAFile,
 }
@@ -92,12 +99,13 @@ impl Search {
             Ok(Some((entry.path().to_owned(), stamp, self.query.matches_path(entry.path()), content)))
         })?;
         let (gaps, ignored) = (walked.gaps(), walked.ignored_note());
-        let (mut scan, mut binary, mut not_files) = (Scan::default(), Vec::new(), Vec::new());
+        let (mut scan, mut binary, mut not_files, mut partly) = (Scan::default(), Vec::new(), Vec::new(), Vec::new());
         for (path, stamp, name_matches, content) in walked.items {
             scan.stamp ^= stamp;
             scan.matching_paths.extend(name_matches.then(|| path.clone()));
             match content {
-                Content::Text(hits) => {
+                Content::Text { hits, is_whole } => {
+                    partly.extend((!is_whole).then_some(path));
                     scan.files_searched += 1;
                     scan.files.extend(hits);
                 }
@@ -108,7 +116,9 @@ impl Search {
         scan.files.sort_by_key(|file| file.generated);
         let binary = Note::naming("binary", "binary, so not searched", &binary);
         let not_files = Note::naming("not_followed", "links and special files, not searched", &not_files);
-        scan.notes = gaps.chain(ignored).chain(binary).chain(not_files).collect();
+        let partly =
+            Note::naming("long_lines", "a line is too long for so large a pattern, and was not searched, in", &partly);
+        scan.notes = gaps.chain(partly).chain(ignored).chain(binary).chain(not_files).collect();
         Ok(scan)
     }
 
@@ -129,8 +139,13 @@ impl Search {
         }
         let bytes = self.root.read(&file.path)?;
         let Some(document) = Document::decode(&file.path, &bytes) else { return Ok(Vec::new()) };
-        let lines = self.query.matching_lines(&document, cancel)?;
-        Ok(lines.iter().skip(skip).take(take).map(|line| self.hit(file, document.masked(), line)).collect())
+        let (masked, mut hits, mut seen) = (self.masking.of(&file.path, &document, cancel)?, Vec::new(), 0);
+        self.query.each_match(&masked.searchable(), cancel, &mut |line| {
+            seen += 1;
+            hits.extend((seen > skip).then(|| self.hit(file, masked.text(), &line)));
+            if hits.len() < take { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        })?;
+        Ok(hits)
     }
 
     fn chooses(&self, entry: &Entry) -> bool {
@@ -142,35 +157,36 @@ impl Search {
         let (mut file, mut bytes) = (entry.open()?, BUFFER.take());
         bytes.clear();
         file.read_unless_binary(&mut bytes)?;
-        let content = if text::is_binary(&bytes) {
-            Content::Binary
-        } else {
-            Content::Text(self.search(entry.path(), &bytes, kept, cancel)?)
-        };
+        let content =
+            if text::is_binary(&bytes) { Content::Binary } else { self.search(entry.path(), &bytes, kept, cancel)? };
         if bytes.capacity() <= KEPT_BUFFER {
             BUFFER.set(bytes);
         }
         Ok((digest(&(entry.path(), file.stamp)), content))
     }
 
-    fn search(&self, path: &str, bytes: &[u8], kept: &AtomicUsize, cancel: &Cancel) -> io::Result<Option<FileHits>> {
-        let Some(document) = self.query.candidate(path, bytes) else { return Ok(None) };
-        let (lines, masked) = (self.query.matching_lines(&document, cancel)?, document.masked());
-        if lines.is_empty() {
-            return Ok(None);
-        }
-        let mut file = FileHits {
-            path: path.to_owned(),
-            count: lines.len(),
-            generated: generated::is_generated(path, masked),
-            version: lines.iter().fold(0, |all, line| digest(&(all, line.number, &masked[line.span.clone()]))),
-            kept: None,
+    fn search(&self, path: &str, bytes: &[u8], kept: &AtomicUsize, cancel: &Cancel) -> io::Result<Content> {
+        let Some(document) = self.query.candidate(path, bytes) else {
+            return Ok(Content::Text { hits: None, is_whole: true });
         };
-        let weight = lines.len() * (1 + 2 * self.context);
+        let masked = self.masking.of(path, &document, cancel).map_err(io::Error::other)?;
+        let (searchable, masked) = (masked.searchable(), masked.text());
+        let (mut lines, mut count, mut version) = (Vec::new(), 0, 0);
+        let is_whole = self.query.each_match(&searchable, cancel, &mut |line| {
+            (count, version) = (count + 1, digest(&(version, line.number, &masked[line.span.clone()])));
+            lines.extend((count <= KEPT_HITS).then_some(line));
+            ControlFlow::Continue(())
+        })?;
+        if count == 0 {
+            return Ok(Content::Text { hits: None, is_whole });
+        }
+        let generated = generated::is_generated(path, masked);
+        let mut file = FileHits { path: path.to_owned(), count, generated, version, kept: None };
+        let weight = count * (1 + 2 * self.context);
         if weight <= KEPT_HITS && kept.fetch_add(weight, Ordering::Relaxed) + weight <= KEPT_HITS {
             file.kept = Some(lines.iter().map(|line| self.hit(&file, masked, line)).collect());
         }
-        Ok(Some(file))
+        Ok(Content::Text { hits: Some(file), is_whole })
     }
 
     fn hit(&self, file: &FileHits, masked: &str, line: &query::MatchingLine) -> Hit {

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 use std::io;
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 
 use anyhow::{Result, anyhow, ensure};
 use grep_matcher::Matcher;
@@ -12,7 +12,15 @@ use regex_syntax::hir::literal::Extractor;
 use regex_syntax::hir::{Hir, HirKind};
 use throughline_core::files::file_name;
 use throughline_core::secrets::FILLER;
-use throughline_core::{Cancel, Document, text};
+use throughline_core::{Cancel, Document, Note, text};
+
+const PATTERN_LIMIT: usize = 20_000;
+/// Of the compiled pattern, and of what each thread remembers while it matches.
+const MEMORY_LIMIT: usize = 32 << 20;
+/// A match cannot be interrupted, so a file is searched in blocks of about this size.
+const BLOCK: usize = 64 << 10;
+/// The most that a line's bytes times the pattern's [`width`] may be, which bounds the time for one line.
+const WORK_LIMIT: usize = 1 << 30;
 
 pub struct QueryOptions {
     pub regex: bool,
@@ -25,6 +33,9 @@ pub struct Query {
     matcher: RegexMatcher,
     prefilter: Option<Prefilter>,
     spans_folders: bool,
+    width: usize,
+    /// It is plain text with the look of a regular expression.
+    may_be_misread: bool,
 }
 
 /// Finds text that every match must hold, so that most files need no decoding or masking.
@@ -50,8 +61,16 @@ impl Query {
             !pattern.contains('\n'),
             "`pattern` has a line break, but a match lies within one line. Search for one of the lines"
         );
+        ensure!(pattern.len() <= PATTERN_LIMIT, "`pattern` has over {PATTERN_LIMIT} bytes. Search for a part of it");
         let source = if options.regex { pattern.to_owned() } else { regex_syntax::escape(pattern) };
         let invalid = |error: &dyn std::fmt::Display| {
+            let error = error.to_string();
+            if error.contains("exceeds size limit") {
+                return anyhow!(
+                    "`pattern` is too large once its repetitions are written out. Lower the counts in braces"
+                );
+            }
+            let error = Vec::from_iter(error.lines().map(|line| text::clip(line, text::LINE_LIMIT))).join("\n");
             anyhow!(
                 "`pattern` is not a valid regular expression. To find it as plain text, leave `regex` out.\n{error}"
             )
@@ -59,6 +78,7 @@ impl Query {
         let parsed =
             regex_syntax::ParserBuilder::new().utf8(false).build().parse(&source).map_err(|error| invalid(&error))?;
         let mut builder = RegexMatcherBuilder::new();
+        builder.size_limit(MEMORY_LIMIT).dfa_size_limit(MEMORY_LIMIT);
         builder.case_smart(options.case_sensitive.is_none()).case_insensitive(options.case_sensitive == Some(false));
         // A flag or a named class can put capitals in the literals that smart case does not count.
         let adds_capitals = options.regex && ["(?", "[:", "\\p", "\\P"].iter().any(|sign| pattern.contains(sign));
@@ -68,7 +88,15 @@ impl Query {
             matcher: builder.build(&source).map_err(|error| invalid(&error))?,
             prefilter,
             spans_folders: pattern.contains('/'),
+            width: width(&parsed),
+            may_be_misread: !options.regex && ["|", ".*", ".+", "\\", "^"].iter().any(|sign| pattern.contains(sign)),
         })
+    }
+
+    /// For a search that found nothing.
+    pub fn literal_note(&self) -> Option<Note> {
+        let advice = "`pattern` was read as plain text; for a regular expression, pass regex=true";
+        self.may_be_misread.then(|| Note::new("literal", advice))
     }
 
     /// False where a text that is not yet masked is certain to hold no match.
@@ -99,11 +127,40 @@ impl Query {
         }
     }
 
-    pub(super) fn matching_lines(&self, document: &Document, cancel: &Cancel) -> io::Result<Vec<MatchingLine>> {
+    /// Gives `visit` each matching line of masked text, until it breaks off. False where a line was too long to search.
+    pub(super) fn each_match(
+        &self,
+        searchable: &[u8],
+        cancel: &Cancel,
+        visit: &mut dyn FnMut(MatchingLine) -> ControlFlow<()>,
+    ) -> io::Result<bool> {
         thread_local!(static SEARCHER: std::cell::RefCell<Searcher> = SearcherBuilder::new().bom_sniffing(false).build().into());
-        let mut sink = Collector { matcher: &self.matcher, cancel, lines: Vec::new() };
-        SEARCHER.with_borrow_mut(|searcher| searcher.search_slice(&self.matcher, &document.searchable(), &mut sink))?;
-        Ok(sink.lines)
+        let mut sink = Visitor { matcher: &self.matcher, visit, start: 0, lines_before: 0, is_done: false };
+        let mut is_whole = true;
+        while sink.start < searchable.len() && !sink.is_done && !cancel.is_cancelled() {
+            let rest = &searchable[sink.start..];
+            let least = rest.len().min(BLOCK);
+            let block = &rest[..memchr::memchr(b'\n', &rest[least - 1..]).map_or(rest.len(), |more| least + more)];
+            let last_line = memchr::memrchr(b'\n', &block[..least - 1]).map_or(0, |end| end + 1);
+            let is_too_long = (block.len() - last_line).saturating_mul(self.width) > WORK_LIMIT;
+            let (searched, skipped) = block.split_at(if is_too_long { last_line } else { block.len() });
+            // A secret may have let the file past the prefilter, and must not decide this.
+            is_whole &= !is_too_long || self.prefilter.as_ref().is_some_and(|prefilter| !prefilter.finds(skipped));
+            SEARCHER.with_borrow_mut(|searcher| searcher.search_slice(&self.matcher, searched, &mut sink))?;
+            sink.start += block.len();
+            sink.lines_before += memchr::memchr_iter(b'\n', block).count();
+        }
+        Ok(is_whole)
+    }
+}
+
+/// About how many places in a pattern a match may be at, at one time. A pattern nests at most 250 deep.
+fn width(pattern: &Hir) -> usize {
+    let parts = pattern.kind().subs().iter().map(width);
+    match pattern.kind() {
+        HirKind::Repetition(it) => parts.fold(it.max.unwrap_or(it.min).max(1) as usize, usize::saturating_mul),
+        HirKind::Concat(_) => parts.fold(0, usize::saturating_add),
+        _ => parts.max().unwrap_or(1),
     }
 }
 
@@ -143,20 +200,25 @@ fn first_match(matcher: &RegexMatcher, text: &[u8]) -> Option<usize> {
     searched.ok().and(start)
 }
 
-struct Collector<'a> {
+struct Visitor<'a> {
     matcher: &'a RegexMatcher,
-    cancel: &'a Cancel,
-    lines: Vec<MatchingLine>,
+    visit: &'a mut dyn FnMut(MatchingLine) -> ControlFlow<()>,
+    /// Where the current block starts.
+    start: usize,
+    lines_before: usize,
+    is_done: bool,
 }
 
-impl Sink for Collector<'_> {
+impl Sink for Visitor<'_> {
     type Error = io::Error;
 
     fn matched(&mut self, _: &Searcher, found: &SinkMatch) -> io::Result<bool> {
         let line = found.bytes().strip_suffix(b"\n").unwrap_or(found.bytes());
         let column = first_match(self.matcher, line);
-        let (start, number) = (found.absolute_byte_offset() as usize, found.line_number().unwrap_or_default() as usize);
-        self.lines.extend(column.map(|column| MatchingLine { number, span: start..start + line.len(), column }));
-        Ok(!self.cancel.is_cancelled())
+        let start = self.start + found.absolute_byte_offset() as usize;
+        let number = self.lines_before + found.line_number().unwrap_or_default() as usize;
+        let line = column.map(|column| MatchingLine { number, span: start..start + line.len(), column });
+        self.is_done = line.is_some_and(|line| (self.visit)(line).is_break());
+        Ok(!self.is_done)
     }
 }

@@ -138,7 +138,7 @@ impl Reading {
             fix: rule.fix.clone(),
             flow: Vec::new(),
             other_flows: Vec::new(),
-            endpoints: Vec::new(),
+            endpoints: Default::default(),
         })
     }
 

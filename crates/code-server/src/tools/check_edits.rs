@@ -45,7 +45,7 @@ impl Tool for CheckEdits {
 
     fn run(&self, args: Args, call: &Call) -> Result<Verdict> {
         let audit = self.0.begin(call)?;
-        let effects = edits::effects(&args.edits, &audit, call)?;
+        let effects = edits::effects(&args.edits, &audit, &self.0.project.masking(), call)?;
         let ok = effects.syntax_errors.is_empty()
             && effects.new_findings.iter().all(|item| item.finding.severity == Level::Low)
             && effects.interface_changes.iter().all(|change| !change.breaks);

@@ -132,6 +132,9 @@ impl Tool for FindTableUsage {
         let search = Spellings { program, snapshot: &audit.root, table, column, uses: &uses, near: &near };
         let mut spellings = search.find(traces, &call.cancel)?;
         call.cancel.check()?;
+        // A log uses no table, and its lines need more masking than they get here.
+        let masking = self.0.project.masking();
+        spellings.retain(|it| !masking.is_log(&it.place.file));
         if spellings.len() > SPELLING_LIMIT {
             let message =
                 format!("{} more lines spell the name; search_code lists them", spellings.len() - SPELLING_LIMIT);

@@ -71,14 +71,15 @@ impl Tool for GetFileContent {
                 encoding: BINARY,
             });
         };
-        let total_lines = document.masked().split_inclusive('\n').count();
+        let masked = self.0.masking().of(&file, &document, &call.cancel)?;
+        let total_lines = masked.text().split_inclusive('\n').count();
         let wanted = line_range(args.start_line, args.end_line, total_lines)?;
         let skipped_columns = args.start_column.unwrap_or(1) - 1;
         let number_bytes = if call.format == Format::Text { wanted.end.to_string().len() + 1 } else { 0 };
         let (mut room, mut content, mut cut_lines) =
             (call.room().saturating_sub(file.len()), String::new(), Vec::new());
         let mut end_line = wanted.start;
-        for line in document.masked().split_inclusive('\n').take(wanted.end).skip(wanted.start) {
+        for line in masked.text().split_inclusive('\n').take(wanted.end).skip(wanted.start) {
             let (body, line_end) = line.split_at(line.trim_end_matches('\n').len());
             let body = body.char_indices().nth(skipped_columns).map_or("", |(start, _)| &body[start..]);
             let shown = text::clip(body, LINE_LIMIT);

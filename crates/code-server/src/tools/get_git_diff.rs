@@ -12,7 +12,8 @@ use throughline_core::tool::{Call, Listing, Page, Tool};
 use throughline_core::wording::count;
 use throughline_core::{Note, digest};
 
-use crate::git::{Change, Repo, Side, Source, short_id};
+use crate::git::{Change, Repo, Side, Source, TooLarge, short_id};
+use crate::masking::Masking;
 use crate::project::Project;
 
 pub struct GetGitDiff(pub Project);
@@ -118,10 +119,10 @@ impl Tool for GetGitDiff {
         if changes.is_empty() && repo.root.resolve(path).is_ok_and(|found| found.is_none()) {
             notes.push(Note::new("no_such_path", format!("`{path}` is not on disk; check `path`")));
         }
-        let mut files = Vec::new();
+        let (mut files, masking) = (Vec::new(), self.0.masking());
         for change in &changes {
             call.cancel.check()?;
-            files.push(describe(&repo, change, &mut notes));
+            files.push(describe(&repo, change, &masking, &mut notes));
         }
         call.notes(notes);
         let to = match new {
@@ -143,7 +144,7 @@ impl Tool for GetGitDiff {
     }
 }
 
-fn describe(repo: &Repo, change: &Change, notes: &mut Vec<Note>) -> FileDiff {
+fn describe(repo: &Repo, change: &Change, masking: &Masking, notes: &mut Vec<Note>) -> FileDiff {
     let file = repo.shown_path(&change.latest().path);
     let old_file = change.old.as_ref().map(|old| repo.shown_path(&old.path)).filter(|old| *old != file);
     let status = match (&change.old, &change.new) {
@@ -153,11 +154,15 @@ fn describe(repo: &Repo, change: &Change, notes: &mut Vec<Note>) -> FileDiff {
         _ if old_file.is_some() => Status::Renamed,
         _ => Status::Modified,
     };
-    let (counts, remark) = match repo.compare(change, None) {
+    let (counts, remark) = match repo.compare(change, None, masking) {
         Ok(compared) => (
             Some((compared.added, compared.removed)),
             if compared.is_binary { Some("binary".into()) } else { compared.remark },
         ),
+        Err(error) if error.is::<TooLarge>() => {
+            notes.push(Note::about(&file, "too_large", error.to_string()));
+            (None, Some("too large to compare".into()))
+        }
         Err(error) => {
             notes.push(Note::about(&file, "unreadable", format!("{error:#}")));
             (None, Some("content not available".into()))
@@ -195,7 +200,7 @@ impl Diff {
         if self.context.is_none() || diff.changed_lines() == 0 {
             return Ok(diff);
         }
-        let lines = repo.compare(&self.changes[index], self.context)?.patch;
+        let lines = repo.compare(&self.changes[index], self.context, &self.project.masking())?.patch;
         // Beside other files, the list of them all needs its share too.
         let mut room =
             (if self.files.len() == 1 { call.room() } else { call.room() * 2 / 3 }).saturating_sub(2 * diff.file.len());

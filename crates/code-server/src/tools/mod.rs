@@ -25,12 +25,12 @@ use std::sync::Arc;
 use throughline_core::tool::Offered;
 
 use crate::audit::Auditor;
-use crate::logs::Sources;
+
 use crate::project::Project;
 
 pub use get_git_log::parse_time;
 
-pub fn all(project: &Project, auditor: &Arc<Auditor>, logs: Option<Sources>) -> Vec<Offered> {
+pub fn all(project: &Project, auditor: &Arc<Auditor>) -> Vec<Offered> {
     let mut tools = vec![
         Offered::listing(search_code::SearchCode(project.clone())),
         Offered::record(get_file_content::GetFileContent(project.clone())),
@@ -51,6 +51,6 @@ pub fn all(project: &Project, auditor: &Arc<Auditor>, logs: Option<Sources>) -> 
         Offered::listing(get_git_blame::GetGitBlame(project.clone())),
         Offered::listing(get_git_log::GetGitLog(project.clone())),
     ];
-    tools.extend(logs.map(|sources| Offered::listing(search_logs::SearchLogs { sources, auditor: auditor.clone() })));
+    tools.extend((!project.logs.is_empty()).then(|| Offered::listing(search_logs::SearchLogs(auditor.clone()))));
     tools
 }

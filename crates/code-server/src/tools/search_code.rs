@@ -9,11 +9,11 @@ use anyhow::Result;
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use throughline_core::digest;
 use throughline_core::files::PathGlob;
 use throughline_core::text::printable;
 use throughline_core::tool::{Call, Listing, Page, Tool};
 use throughline_core::wording::count;
-use throughline_core::{Note, digest};
 
 use crate::project::Project;
 use crate::search::{Cluster, Hit, Query, QueryOptions, Scan, Search, busiest_files, busiest_folders};
@@ -58,17 +58,9 @@ impl Tool for SearchCode {
         let glob = args.glob.as_deref().map(PathGlob::new).transpose()?;
         let root = self.0.root()?;
         let start = root.locate(args.path.as_deref().unwrap_or_default(), &call.cancel)?.path;
-        let search = Search { root, start, glob, query, context: args.context.unwrap_or(0) };
+        let search = Search { root, start, glob, query, masking: self.0.masking(), context: args.context.unwrap_or(0) };
         let mut scan = search.scan(&call.cancel)?;
-        if scan.files.is_empty()
-            && !regex
-            && ["|", ".*", ".+", "\\", "^"].iter().any(|sign| args.pattern.contains(sign))
-        {
-            call.note(Note::new(
-                "literal",
-                "`pattern` was read as plain text; for a regular expression, pass regex=true",
-            ));
-        }
+        call.notes(search.query.literal_note().filter(|_| scan.files.is_empty()));
         call.notes(scan.notes.drain(..));
         Ok(Hits::new(search, scan, self.0.symbol_maps.clone()))
     }

@@ -13,13 +13,10 @@ use throughline_core::wording::count;
 use throughline_core::{Note, digest};
 
 use crate::audit::Auditor;
-use crate::logs::{Filter, Item, Level, LogFile, Reporter, Scan, Sources, Window, span};
+use crate::logs::{Filter, Item, Level, LogFile, Reporter, Scan, Window, span};
 use crate::search::{Query, QueryOptions};
 
-pub struct SearchLogs {
-    pub sources: Sources,
-    pub auditor: Arc<Auditor>,
-}
+pub struct SearchLogs(pub Arc<Auditor>);
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Args {
@@ -56,19 +53,13 @@ impl Tool for SearchLogs {
             level: level.context("`level` must be trace, debug, info, warn, error or fatal")?,
             window: Window::new(args.since.as_deref(), args.until.as_deref())?,
         };
-        let files = self.sources.files(args.path.as_deref(), call)?;
+        let files = self.0.project.logs.files(args.path.as_deref(), call)?;
         let scan = Scan::run(&files, &filter, call)?;
-        let has_signs = |pattern: &String| ["|", ".*", ".+", "\\", "^"].iter().any(|sign| pattern.contains(sign));
-        if scan.groups.is_empty() && !options.regex && args.pattern.as_ref().is_some_and(has_signs) {
-            call.note(Note::new(
-                "literal",
-                "`pattern` was read as plain text; for a regular expression, pass regex=true",
-            ));
-        }
-        if let Err(error) = self.auditor.project.root() {
+        call.notes(filter.query.as_ref().filter(|_| scan.groups.is_empty()).and_then(Query::literal_note));
+        if let Err(error) = self.0.project.root() {
             call.note(Note::new("unreadable", format!("no frame or endpoint can be found, since {error}")));
         }
-        let reporter = Reporter::new(self.auditor.clone(), args.full.unwrap_or(false));
+        let reporter = Reporter::new(self.0.clone(), args.full.unwrap_or(false));
         Ok(Found { files, scan, query: filter.query, reporter })
     }
 }

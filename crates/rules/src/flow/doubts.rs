@@ -6,7 +6,7 @@ use throughline_syntax::{ExprKind, Family};
 
 use super::domain::Classes;
 use super::model::{Action, Models, Sanitiser};
-use super::run::middleware_of;
+use super::run::Middleware;
 
 fn classes(models: &Models, applies: impl Fn(Family, &Sanitiser) -> bool) -> Classes {
     let classes = models.rows.iter().filter_map(|row| match &row.action {
@@ -28,8 +28,8 @@ pub fn doubted(program: &Program, models: &Models) -> Classes {
 }
 
 /// The flaws that the middleware of one route may stop.
-pub fn validated(endpoint: &Endpoint, program: &Program, models: &Models) -> Classes {
-    let names = middleware_of(endpoint, program).into_iter().flat_map(|site| {
+pub fn validated(endpoint: &Endpoint, middleware: &Middleware, program: &Program, models: &Models) -> Classes {
+    let names = middleware.of(endpoint, program).into_iter().flat_map(|site| {
         let unit = program.unit(site.file);
         unit.descendants(site.expr).filter_map(|expr| unit[expr].name())
     });

@@ -3,6 +3,7 @@
 //! [`model`] holds what is known of libraries, [`run`] interprets the program over the values of [`domain`], and
 //! [`report`] turns what it saw into hits.
 
+mod delimited;
 mod domain;
 mod doubts;
 mod model;
@@ -13,12 +14,12 @@ mod resources;
 mod run;
 mod templates;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use anyhow::Result;
 use throughline_core::{Cancel, Note, Progress};
 use throughline_program::Program;
-use throughline_syntax::{ExprKind, Family, Name};
+use throughline_syntax::{ExprKind, Name};
 
 pub(crate) use model::{Models, is_model};
 
@@ -79,7 +80,7 @@ pub(crate) fn follow(
 ) -> Result<Flows> {
     let (program, models) = (subject.program, &rules.models);
     let resources = Resources::read(subject.snapshot, cancel)?;
-    let templates = Templates::read(&resources, !turns_escaping_off(program));
+    let templates = Templates::read(&resources, !turns_escaping_off(program), cancel);
     let setting = run::Setting {
         program,
         copies,
@@ -96,16 +97,10 @@ pub(crate) fn follow(
     hits.extend(follow_in_pages(&resources, models, cancel)?);
     let flood = report::lower_flood(&mut hits);
     let harmless = report::harmless(&outcome, models);
-    let outlined: BTreeSet<_> = program
-        .files()
-        .filter(|(file, _)| program.family(*file) == Family::Outline)
-        .map(|(_, it)| it.unit.language.name)
-        .collect();
-    let unread =
-        Note::naming("no_data_flow", "data is not followed through code in these languages", &Vec::from_iter(outlined));
+
     Ok(Flows {
         hits,
-        notes: resources.notes.iter().cloned().chain(outcome.notes).chain(flood).chain(unread).collect(),
+        notes: resources.notes.iter().cloned().chain(outcome.notes).chain(flood).collect(),
         reach,
         harmless,
     })
@@ -116,7 +111,7 @@ fn follow_in_pages(resources: &Resources, models: &Models, cancel: &Cancel) -> R
     let (code, progress) = (pages::code_of(resources), Progress::default());
     let program = &*throughline_program::Cache::default().program(&code, &progress, cancel)?;
     let resources = &Resources::read(&code, cancel)?;
-    let templates = &Templates::read(resources, true);
+    let templates = &Templates::read(resources, true, cancel);
     let setting =
         run::Setting { program, copies: &Copies::default(), models, resources, templates, is_snippet: false, cancel };
     let subject = Subject { program, snapshot: &code, endpoints: &[], traces: None, is_snippet: false };

@@ -1,5 +1,6 @@
 //! From sightings to hits: one for each flaw and line, with its ways and the endpoints that lead to it.
 
+use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -33,6 +34,8 @@ struct Report<'r> {
     /// How many calls hand a query to each sink.
     callers: BTreeMap<(Name, u32), usize>,
     doubted: Classes,
+    /// What the middleware of each endpoint may stop.
+    validated: Vec<OnceCell<Classes>>,
 }
 
 type Gravity = (Level, bool, Reverse<u32>);
@@ -54,7 +57,8 @@ pub fn hits(outcome: &Outcome, subject: &Subject, models: &Models, reach: &Reach
         }
     }
     let doubted = doubted(subject.program, models);
-    let report = Report { outcome, subject, models, reach, worst, callers, doubted };
+    let validated = vec![OnceCell::new(); subject.endpoints.len()];
+    let report = Report { outcome, subject, models, reach, worst, callers, doubted, validated };
     by_place.values().filter_map(|seen| report.hit(seen)).collect()
 }
 
@@ -137,7 +141,9 @@ impl Report<'_> {
             _ => "a value of unknown origin",
         };
         let is_stopped = |classes: Classes| classes.contains(Classes::nth(at));
-        let is_validated = |at: &usize| is_stopped(validated(&subject.endpoints[*at], subject.program, self.models));
+        let find =
+            |at: usize| validated(&subject.endpoints[at], &self.outcome.middleware, subject.program, self.models);
+        let is_validated = |at: &usize| is_stopped(*self.validated[*at].get_or_init(|| find(*at)));
         let is_doubted = is_stopped(self.doubted) || !endpoints.is_empty() && endpoints.iter().all(is_validated);
         let (flaw, unless) =
             (&self.models.flaws[at], if is_doubted { ", unless the project's validation stops it" } else { "" });

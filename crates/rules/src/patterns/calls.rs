@@ -6,6 +6,8 @@ use super::purpose::Purpose;
 
 /// How far names are followed. It ends cycles such as `a = a.next`.
 const REACH: u8 = 16;
+/// How many expressions are looked at to tell that an argument is constant.
+const CONSTANT_STEPS: usize = 200;
 
 /// The calls that a pattern is after.
 pub(super) struct Wanted {
@@ -45,7 +47,7 @@ pub(super) fn all(unit: &Unit) -> Vec<Call> {
 
 impl Wanted {
     pub fn holds(&self, call: &Call, unit: &Unit) -> bool {
-        let is_harmless = || unit.arguments(call.expr).first().is_none_or(|first| is_constant(unit, *first, REACH));
+        let is_harmless = || unit.arguments(call.expr).first().is_none_or(|first| is_constant(unit, *first));
         self.names.iter().any(|wanted| call.full.can_be(wanted, unit)) && !(self.unless_constant && is_harmless())
     }
 }
@@ -148,21 +150,30 @@ fn member(unit: &Unit, expr: ExprId, name: Name) -> Option<DefId> {
 }
 
 /// A literal, what is built from literals, or a variable that is given nothing else.
-fn is_constant(unit: &Unit, expr: ExprId, reach: u8) -> bool {
-    let Some(reach) = reach.checked_sub(1) else { return false };
+fn is_constant(unit: &Unit, expr: ExprId) -> bool {
     use ExprKind::*;
-    match unit[expr].kind {
-        Null | Bool(_) | Number(_) | Char(_) | Str(_) | Regex(_) => true,
-        Conditional { then, otherwise, .. } => is_constant(unit, then, reach) && is_constant(unit, otherwise, reach),
-        kind @ (Template(_) | Binary { .. } | List(_) | Tuple(_) | Keyword { .. }) => {
-            kind.children(unit).all(|part| is_constant(unit, part, reach))
+    let mut parts = vec![expr];
+    for next in 0..CONSTANT_STEPS {
+        let Some(&part) = parts.get(next) else { return true };
+        let room = CONSTANT_STEPS.saturating_sub(parts.len());
+        match unit[part].kind {
+            Null | Bool(_) | Number(_) | Char(_) | Str(_) | Regex(_) => {}
+            Conditional { then, otherwise, .. } => parts.extend([then, otherwise]),
+            kind @ (Template(_) | Binary { .. } | List(_) | Tuple(_) | Keyword { .. }) => {
+                parts.extend(kind.children(unit).take(room))
+            }
+            Name { name, binding } => {
+                let variable =
+                    binding.or_else(|| member(unit, part, name)).filter(|def| unit[*def].kind != DefKind::Parameter);
+                let values = Vec::from_iter(variable.into_iter().flat_map(|def| values_of(unit, def)).take(room));
+                // A list can be added to without an assignment.
+                if values.is_empty() || values.iter().any(|value| matches!(unit[*value].kind, List(_))) {
+                    return false;
+                }
+                parts.extend(values);
+            }
+            _ => return false,
         }
-        Name { name, binding } => binding.or_else(|| member(unit, expr, name)).is_some_and(|def| {
-            let values: Vec<_> = values_of(unit, def).collect();
-            // A list can be added to without an assignment.
-            let stays = |value: &ExprId| !matches!(unit[*value].kind, List(_)) && is_constant(unit, *value, reach / 2);
-            unit[def].kind != DefKind::Parameter && !values.is_empty() && values.iter().all(stays)
-        }),
-        _ => false,
     }
+    false
 }

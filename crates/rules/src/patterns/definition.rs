@@ -10,7 +10,7 @@ use throughline_core::text::one_line;
 use super::calls::Wanted;
 use super::purpose::Purpose;
 use super::tree::{Grammar, Shape};
-use super::{Author, Check, Code, Pattern, Patterns, Test};
+use super::{Author, Check, Code, Pattern, Patterns, Test, bounds};
 use crate::{Category, Level, Rule};
 
 /// The keys that go to ast-grep as they are.
@@ -146,6 +146,7 @@ impl Definition {
         );
         let message = [&self.message, &self.reason, &self.note].into_iter().flatten().next();
         let message = message.map_or_else(|| format!("The rule `{}` matches.", self.id), |message| one_line(message));
+        bounds::check(&shape)?;
         let shape = (!shape.is_empty()).then(|| Shape::new(shape, &message, has_calls));
         if let Some(shape) = shape.as_ref().filter(|_| author == Author::User) {
             shape.compile(grammar)?;

@@ -1,5 +1,6 @@
 //! Rules that look at one file at a time.
 
+mod bounds;
 mod calls;
 mod checks;
 mod definition;
@@ -8,8 +9,8 @@ mod scan;
 mod secrets;
 mod tree;
 
-use throughline_core::Document;
 use throughline_core::files::PathGlob;
+use throughline_core::{Cancel, Document};
 use throughline_syntax::Unit;
 
 use crate::Level;
@@ -73,6 +74,7 @@ struct Source<'s> {
     document: &'s Document<'s>,
     /// None for a file of settings.
     unit: Option<&'s Unit>,
+    cancel: &'s Cancel,
 }
 
 struct Match {

@@ -61,9 +61,10 @@ impl Scans {
         progress.start("matching patterns", jobs.len());
         let scans = jobs.par_iter().with_max_len(8).map(|job| {
             progress.advance();
-            cancel.check().map(|()| self.scan(job, patterns, subject))
+            cancel.check().map(|()| self.scan(job, patterns, subject, cancel))
         });
         let scans = scans.collect::<Result<Vec<_>, _>>()?;
+        cancel.check()?;
         self.forget_most_but(&scans);
 
         let partial = jobs.iter().zip(&scans).filter(|(_, scan)| scan.is_partial).map(|(job, _)| job.path);
@@ -83,7 +84,7 @@ impl Scans {
         Ok((hits, notes.into_iter().flatten().collect()))
     }
 
-    fn scan(&self, job: &Job, patterns: &Patterns, subject: &Subject) -> Arc<Scan> {
+    fn scan(&self, job: &Job, patterns: &Patterns, subject: &Subject, cancel: &Cancel) -> Arc<Scan> {
         let key = |version: u64| digest(&(job.path, version, subject.is_snippet));
         let known = |version| self.kept().get(&key(version)).cloned();
         let failed = || Scan { hits: Vec::new(), is_partial: true };
@@ -96,12 +97,12 @@ impl Scans {
             return scan;
         }
         let scan = Document::decode(job.path, &bytes).map_or_else(Scan::default, |document| {
-            let source = Source { path: job.path, document: &document, unit: job.unit };
+            let source = Source { path: job.path, document: &document, unit: job.unit, cancel };
             catch_unwind(AssertUnwindSafe(|| patterns.scan(&source, subject.is_snippet))).unwrap_or_else(|_| failed())
         });
         let scan = Arc::new(scan);
         // A source file that was saved since it was parsed no longer fits its model.
-        if job.unit.is_none() || job.version == Some(content) {
+        if !cancel.is_cancelled() && (job.unit.is_none() || job.version == Some(content)) {
             self.kept().extend(job.version.into_iter().chain([content]).map(|version| (key(version), scan.clone())));
         }
         scan
@@ -170,9 +171,17 @@ fn match_code<'p>(
             Some(_) if code.calls.is_some() && calls.is_empty() => {}
             Some(shape) => {
                 shapes.push(shape);
-                waiting.push((pattern, code, calls));
+                // Of two alike on one line, the first stands for both.
+                let by_place: HashMap<_, _> =
+                    calls.into_iter().rev().map(|call| ((call.line, call.name.as_str()), call)).collect();
+                waiting.push((pattern, code, by_place));
             }
-            None => matches.extend(calls.iter().map(|call| (pattern, code.at_call(call, unit, &code.message)))),
+            None => {
+                for call in calls {
+                    source.cancel.check()?;
+                    matches.push((pattern, code.at_call(call, unit, &code.message)));
+                }
+            }
         }
     }
     if shapes.is_empty() {
@@ -180,9 +189,8 @@ fn match_code<'p>(
     }
     for found in tree::search(source, grammar, &shapes)? {
         let (pattern, code, calls) = &waiting[found.shape];
-        let is_it =
-            |call: &&&Call| found.callee.as_ref().is_some_and(|(line, name)| call.line == *line && call.name == *name);
-        match calls.iter().find(is_it) {
+        source.cancel.check()?;
+        match found.callee.as_ref().and_then(|(line, name)| calls.get(&(*line, name.as_str()))) {
             Some(call) => matches.push((pattern, code.at_call(call, unit, &found.message))),
             None if calls.is_empty() => matches.push((pattern, Match::new(found.line, found.message))),
             None => {}

@@ -14,7 +14,7 @@ use serde_json::{Map, Value, json};
 use throughline_core::{Document, text};
 use throughline_syntax::{Family, Unit};
 
-use super::Source;
+use super::{Source, bounds};
 
 /// Relational rules recurse, and cost the square of the depth. Only machine output nests deeper.
 const DEPTH_LIMIT: usize = 1000;
@@ -106,13 +106,15 @@ impl Shape {
             let kinds: Vec<_> = grammar.call_kinds().iter().map(|kind| json!({ "kind": kind })).collect();
             *rule = json!({ "any": kinds, "all": [rule.take()] });
         }
-        RuleConfig::try_from(serde_json::from_value(keys.into())?, &GlobalRules::default()).map_err(|error| match error
-        {
-            RuleConfigError::MissingPotentialKinds => {
-                anyhow!("`rule` needs a `kind`, or a `pattern` that is valid {grammar:?} by itself")
+        let (config, stack) = (serde_json::from_value(keys.into())?, bounds::PATTERN_LIMIT * STACK_PER_LEVEL);
+        stacker::maybe_grow(stack, stack, || RuleConfig::try_from(config, &GlobalRules::default())).map_err(|error| {
+            match error {
+                RuleConfigError::MissingPotentialKinds => {
+                    anyhow!("`rule` needs a `kind`, or a `pattern` that is valid {grammar:?} by itself")
+                }
+                RuleConfigError::Core(cause) => cause.into(),
+                error => error.into(),
             }
-            RuleConfigError::Core(cause) => cause.into(),
-            error => error.into(),
         })
     }
 
@@ -151,7 +153,7 @@ pub(super) fn search(source: &Source, mut grammar: Grammar, shapes: &[&Shape]) -
     }
     let (nodes, depth) = nodes_of(&tree, |kind| by_kind.get(kind).is_some_and(|rules| !rules.is_empty()));
     ensure!(depth <= DEPTH_LIMIT, "nested too deeply");
-    let matches = nodes.iter().flat_map(|node| {
+    let matches = nodes.iter().take_while(|_| !source.cancel.is_cancelled()).flat_map(|node| {
         by_kind[usize::from(node.kind_id())].iter().filter_map(|&(shape, rule)| {
             let found = rule.matcher.match_node(node.clone())?;
             let message = message(rule, &found, source.document);

@@ -6,8 +6,10 @@ pub(crate) mod overlap;
 mod suppression;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use anyhow::Result;
+use foldhash::HashMap;
 use rayon::prelude::*;
 use throughline_core::{Cancel, Document, text};
 
@@ -38,8 +40,12 @@ pub(crate) fn finish(drafts: Vec<Draft>, subject: &Subject, rules: &RuleSet, can
     let silenced = files.map(|drafts| cancel.check().map(|()| identify(drafts, subject, rules)));
     let silenced = silenced.collect::<Result<Vec<_>, _>>()?.concat();
 
+    // The findings in code that every request runs share one list.
+    let mut lists = HashMap::<_, Arc<[Reach]>>::default();
     for draft in &mut drafts {
-        draft.finding.endpoints = Reach::all(subject.endpoints, draft.endpoints.iter().copied());
+        let list = lists.entry(std::mem::take(&mut draft.endpoints));
+        draft.finding.endpoints =
+            list.or_insert_with_key(|chosen| Reach::all(subject.endpoints, chosen.iter().copied()).into()).clone();
     }
     let mut ranked: Vec<_> = drafts.into_iter().zip(silenced).collect();
     // Equals stay in the order of file, line and rule.

@@ -1,17 +1,20 @@
 //! Comments that silence a finding: `throughline-ignore weak-hash, eval: the reason`.
 
+use std::collections::BTreeMap;
+
 use crate::lexer::{self, Lines, Token};
 use crate::{Finding, RuleSet};
 
 const MARK: &str = "throughline-ignore";
 
-/// For each such comment in a file, the line that it silences and the words after its mark.
-pub(super) struct Suppressions<'t>(Vec<(usize, &'t str)>);
+/// For each line that such comments silence, the words after their marks.
+#[derive(Default)]
+pub(super) struct Suppressions<'t>(BTreeMap<usize, Vec<&'t str>>);
 
 impl<'t> Suppressions<'t> {
     pub fn new(text: &'t str, tokens: &[Token]) -> Self {
         if !text.contains(MARK) {
-            return Self(Vec::new());
+            return Self::default();
         }
         let lines = Lines::new(text);
         let suppression = |comment: std::ops::Range<usize>| {
@@ -22,11 +25,15 @@ impl<'t> Suppressions<'t> {
             let last_line = lines.number_at(comment.end);
             let after = &lines.text(last_line)[lines.before(comment.end).len()..];
             // JSX wraps a comment in braces.
-            let is_alone = ["", "{}"].contains(&[lines.before(comment.start).trim(), after.trim()].concat().as_str());
+            let is_alone = matches!((lines.before(comment.start).trim(), after.trim()), ("", "") | ("{", "}"));
             let line = if is_alone { last_line + 1 } else { lines.number_at(comment.start + lead.len()) };
             (is_order && is_whole).then(|| (line, words.lines().next().unwrap_or_default()))
         };
-        Self(lexer::comments(tokens).filter_map(suppression).collect())
+        let mut all = Self::default();
+        for (line, words) in lexer::comments(tokens).filter_map(suppression) {
+            all.0.entry(line).or_default().push(words);
+        }
+        all
     }
 
     pub fn silence(&self, finding: &Finding, rules: &RuleSet) -> bool {
@@ -36,7 +43,7 @@ impl<'t> Suppressions<'t> {
                 && word.contains(|c: char| c.is_ascii_digit() || "-_/".contains(c));
             has_the_look || *word == finding.rule || rules.rule(word).is_some()
         };
-        self.0.iter().filter(|(line, _)| *line == finding.line).any(|(_, words)| {
+        self.0.get(&finding.line).into_iter().flatten().any(|words| {
             let words = words.split("--").next().unwrap_or_default().trim_end_matches(['*', '/', '}']);
             let words =
                 words.split([' ', '\t', ',', '[', ']', '(', ')']).map(|word| word.trim_matches([':', '.', ';', '=']));

@@ -49,6 +49,10 @@ impl Input {
 }
 
 impl Inputs {
+    pub fn spend(&self, work: usize) {
+        self.work.update(|done| done.saturating_add(work as u32));
+    }
+
     pub fn derive(&self, mut parent: Input, turn: Turn) -> Input {
         if self.node(parent).is_some_and(|node| node.depth >= DEPTH_LIMIT) {
             parent = self.root(parent);

@@ -14,7 +14,7 @@ impl Value {
         if self.is_same(other) {
             return self.clone();
         }
-        inputs.work.update(|done| done.saturating_add(1));
+        inputs.spend(1);
         let (one, other) = match (&self.what, &other.what) {
             (What::List(length), What::List(other_length)) if length != other_length => {
                 (self.clone().unordered(inputs), other.clone().unordered(inputs))

@@ -5,6 +5,9 @@ use throughline_syntax::Name;
 
 use super::{Checks, Inputs, Key, Value};
 
+/// Hand-written functions have fewer variables. Each step costs in proportion to their number.
+const USUAL_VARIABLES: usize = 512;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Variable {
     /// What the caller passed, which outlasts any assignment to the parameter. The first is the receiver.
@@ -58,6 +61,11 @@ impl Place {
 impl State {
     pub fn dead() -> Self {
         Self { is_dead: true, ..Self::default() }
+    }
+
+    /// How many more variables it has than is usual.
+    pub fn excess(&self) -> usize {
+        self.held.len().saturating_sub(USUAL_VARIABLES)
     }
 
     fn find(&self, variable: Variable) -> Option<&Held> {
@@ -127,6 +135,7 @@ impl State {
     }
 
     pub fn join(&mut self, other: Self, inputs: &Inputs) {
+        inputs.spend(self.excess().max(other.excess()) / 2);
         if self.is_dead || other.is_dead {
             if self.is_dead {
                 *self = other;

@@ -86,9 +86,9 @@ impl Run<'_> {
         let methods: Vec<_> = members.filter(|(_, def)| self.unit()[*def].kind == DefKind::Method).collect();
         let mut object = Value::from(What::Instance(class));
         // As in `new HashMap<>() {{ put(…); }}`.
-        let initialisers =
-            self.unit().definitions().filter(|(_, it)| it.parent == class.def && it.kind == DefKind::Initializer);
-        for body in initialisers.filter_map(|(_, it)| it.shape().body) {
+        let (unit, index) = (self.unit(), self.index());
+        let initialisers = index.children(class.def).filter(|def| unit[*def].kind == DefKind::Initializer);
+        for body in initialisers.filter_map(|def| unit[def].shape().body) {
             let (held, outer) = (Variable::RECEIVER, self.state.get(Variable::RECEIVER).cloned().unwrap_or_default());
             self.state.set(held, object.clone(), None);
             self.block(body);

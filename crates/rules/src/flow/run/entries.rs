@@ -2,23 +2,26 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use throughline_core::files::is_test_file;
 use throughline_core::{Note, Progress};
 use throughline_program::Sym;
 use throughline_routes::Endpoint;
 use throughline_syntax::{DefKind, Family, Flags, Name};
 
-use super::{Run, Setting, Sighting};
+use super::{Middleware, Run, Setting, Sighting};
 use crate::flow::domain::{Key, Taint, Trails, Value, What};
 
 const HANDLER_ALLOWANCE: u32 = 1_000_000;
 const OTHER_ALLOWANCE: u32 = 100_000;
+/// Each handler sees each sink below it. Past this many such pairs, only new sinks are kept.
+const MOST_SIGHTINGS: usize = 500_000;
 
 pub struct Outcome<'a> {
     /// Each with the handler that it was seen from, if any.
     pub sightings: Vec<(Sighting<'a>, Option<Sym>)>,
     pub trails: Trails,
+    pub middleware: Middleware,
     /// Each function that was run, with a caller.
     pub calls: BTreeSet<(Sym, Sym)>,
     /// The file, line and flaw of each sink that was run.
@@ -29,6 +32,7 @@ pub struct Outcome<'a> {
 impl<'a> Run<'a> {
     pub fn over(setting: &Setting<'a>, endpoints: &[Endpoint], progress: &Progress) -> Outcome<'a> {
         let (mut run, program) = (Self::new(setting), setting.program);
+        run.middleware = Middleware::find(endpoints, program);
         let mut handlers = BTreeMap::<Sym, Vec<&Endpoint>>::new();
         for (endpoint, handler) in endpoints.iter().filter_map(|it| Some((it, it.handler.as_ref()?.sym))) {
             for function in run.functions_of(handler) {
@@ -57,6 +61,7 @@ impl<'a> Run<'a> {
 
         progress.start("following data", handlers.len() + others.len());
         let (mut sightings, mut unfinished, mut failed) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut sinks_seen, mut unlinked) = (HashSet::default(), Vec::new());
         let entries = handlers
             .iter()
             .map(|(handler, served)| (*handler, &served[..]))
@@ -72,11 +77,17 @@ impl<'a> Run<'a> {
             }
             let place = || format!("{}:{}", program[function.file].path, program[function].line);
             match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| run.enter(function, served))) {
-                Ok(seen) => sightings.extend(seen.into_iter().map(|it| (it, (!served.is_empty()).then_some(function)))),
+                Ok(mut seen) => {
+                    let (all, has_room) = (seen.len(), sightings.len() < MOST_SIGHTINGS);
+                    seen.retain(|it| sinks_seen.insert((it.fault, it.file, it.line, it.confidence)) || has_room);
+                    unlinked.extend((seen.len() < all && !served.is_empty()).then(place));
+                    sightings.extend(seen.into_iter().map(|it| (it, (!served.is_empty()).then_some(function))));
+                }
                 Err(_) => failed.push(place()),
             }
             unfinished.extend((std::mem::take(&mut run.is_cut) || run.is_exhausted()).then(place));
         }
+        run.inputs.work.set(0);
         let ((), frame) = run.apart(run.frame.function, |run| {
             run.splice_into_idle_statements();
             run.sight_all_outputs();
@@ -85,10 +96,22 @@ impl<'a> Run<'a> {
             .extend([frame.sightings, run.doubtful].into_iter().flat_map(|seen| seen.into_vec()).map(|it| (it, None)));
         let notes = [
             Note::naming("flow_unfinished", "too much code is run from here to follow all of its calls", &unfinished),
+            Note::naming(
+                "truncated",
+                "so many endpoints reach the same findings that these are not named among them",
+                &unlinked,
+            ),
             Note::naming("flow_failed", "data flow met an internal error here, which is a bug in Throughline", &failed),
         ];
         let notes = run.mappers.notes.iter().cloned().chain(notes.into_iter().flatten()).collect();
-        Outcome { sightings, trails: run.trails, calls: run.calls, sinks_run: run.sinks_run, notes }
+        Outcome {
+            sightings,
+            trails: run.trails,
+            middleware: run.middleware,
+            calls: run.calls,
+            sinks_run: run.sinks_run,
+            notes,
+        }
     }
 
     /// A handler may be a class, as a Django view or a servlet is.

@@ -2,14 +2,14 @@
 
 use throughline_syntax::{ExprId, ExprKind, Exprs, Family, Flags, Name};
 
-use super::Run;
 use super::invocation::{Argument, Invocation};
+use super::{Run, with_stack};
 use crate::flow::domain::{Key, Place, Turn, Value, Variable, What};
 
 impl Run<'_> {
     pub(super) fn eval(&mut self, expr: ExprId) -> Value {
-        self.spend(1);
-        stacker::maybe_grow(256 << 10, 4 << 20, || self.evaluate(expr))
+        self.inputs.spend(1);
+        if self.is_stopped() { Value::default() } else { with_stack(|| self.evaluate(expr)) }
     }
 
     fn evaluate(&mut self, expr: ExprId) -> Value {
@@ -158,7 +158,7 @@ impl Run<'_> {
 
     /// Where the object that `expr` gives is kept.
     pub(super) fn place_of(&self, expr: ExprId) -> Option<Place> {
-        match self.unit()[expr].kind {
+        with_stack(|| match self.unit()[expr].kind {
             ExprKind::Name { .. } => self.named_place(expr),
             ExprKind::This | ExprKind::Super => Some(Variable::RECEIVER.into()),
             ExprKind::Field { object, name } if name == "__dict__" => self.place_of(object),
@@ -173,7 +173,7 @@ impl Run<'_> {
             | ExprKind::Keyword { value: same, .. }
             | ExprKind::Unary { operand: same, .. } => self.place_of(same),
             _ => self.frame.places.get(&expr).cloned(),
-        }
+        })
     }
 
     /// Gives a variable the value of `source`.

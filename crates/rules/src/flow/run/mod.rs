@@ -12,6 +12,7 @@ mod dependencies;
 mod dispatch;
 mod entries;
 mod exprs;
+mod file_index;
 mod guards;
 mod invocation;
 mod library;
@@ -32,6 +33,7 @@ mod summaries;
 mod types;
 mod validation;
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -43,7 +45,7 @@ use throughline_routes::Framework;
 use throughline_syntax::{DefId, ExprId, Family, Name, Unit};
 
 pub use entries::Outcome;
-pub use middleware::middleware_of;
+pub use middleware::Middleware;
 pub use sinks::{Fault, Manner, Sighting};
 
 use super::domain::{Classes, Input, Inputs, Key, Origin, Place, State, Taint, Trail, Trails, Turn, Value};
@@ -51,6 +53,9 @@ use super::model::{FlawNature, Models, Row};
 use super::resources::Resources;
 use super::templates::Templates;
 use crate::copies::Copies;
+
+/// Twice the allowance of a handler.
+const MOST_WORK: u32 = 2_000_000;
 
 pub struct Run<'a> {
     program: &'a Program,
@@ -69,6 +74,7 @@ pub struct Run<'a> {
     /// The methods whose results MyBatis runs.
     providers: HashSet<Sym>,
     advice: advice::Advice,
+    middleware: Middleware,
 
     frame: Frame<'a>,
     state: State,
@@ -89,6 +95,7 @@ pub struct Run<'a> {
     standing: HashMap<Sym, Value>,
     captures: HashMap<FileId, Rc<HashMap<DefId, Vec<DefId>>>>,
     path_parts: HashMap<FileId, Rc<[dependencies::PathPart]>>,
+    indexes: RefCell<HashMap<FileId, Rc<file_index::FileIndex>>>,
     subclassed: HashSet<Sym>,
     overriders: HashMap<Sym, Rc<[Sym]>>,
     rows: HashMap<(Family, Name, bool), Rc<[&'a Row]>>,
@@ -164,6 +171,7 @@ impl<'a> Run<'a> {
         Self {
             mappers: Rc::new(Mappers::read(&resolver, &resources.with_extension("xml"))),
             advice: advice::Advice::find(&resolver),
+            middleware: Middleware::default(),
             natures: Natures {
                 quoted: of(FlawNature::Quoted),
                 url: of(FlawNature::Url),
@@ -196,6 +204,7 @@ impl<'a> Run<'a> {
             standing: HashMap::default(),
             captures: HashMap::default(),
             path_parts: HashMap::default(),
+            indexes: RefCell::default(),
             overriders: HashMap::default(),
             rows: HashMap::default(),
             expressions: HashMap::default(),
@@ -222,8 +231,9 @@ impl<'a> Run<'a> {
         self.file().site(expr)
     }
 
-    fn spend(&self, work: usize) {
-        self.inputs.work.update(|done| done.saturating_add(work as u32));
+    /// Whether even the statements of the current entry are passed over from here on.
+    fn is_stopped(&self) -> bool {
+        self.inputs.work.get() > MOST_WORK || self.cancel.is_cancelled()
     }
 
     fn is_exhausted(&self) -> bool {
@@ -268,4 +278,9 @@ impl<'a> Run<'a> {
     fn either(&self, values: impl IntoIterator<Item = Value>) -> Option<Value> {
         values.into_iter().reduce(|all, value| all.or(&value, &self.inputs))
     }
+}
+
+/// Does `work` with room on the stack for one more level of nested code.
+fn with_stack<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(256 << 10, 4 << 20, work)
 }

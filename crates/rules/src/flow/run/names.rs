@@ -213,15 +213,10 @@ impl Run<'_> {
         if !is_component_data && (self.family() != Family::Java || definition.kind != DefKind::Field) {
             return unit.assignments_to(variable.def).iter().map(|it| it.value).collect();
         }
-        let is_it = |target: ExprId| {
-            unit[target].name() == Some(definition.name)
-                && self.resolver.definition(self.site(target)) == Some(variable)
-        };
-        let given = unit.exprs().filter_map(|(_, expr)| match expr.kind {
-            ExprKind::Assign { target, value } if is_it(target) => Some(value),
-            _ => None,
-        });
-        given.collect()
+        let index = self.index();
+        let namesakes = index.assignments_named(definition.name).iter();
+        let given = namesakes.filter(|(target, _)| self.resolver.definition(self.site(*target)) == Some(variable));
+        given.map(|(_, value)| *value).take(ASSIGNMENT_LIMIT).collect()
     }
 
     fn assigned(&mut self, variable: Sym) -> Value {

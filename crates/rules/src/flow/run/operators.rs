@@ -147,6 +147,8 @@ impl Run<'_> {
 
     fn is_condition(&self, expr: ExprId) -> bool {
         let unit = self.unit();
+        let is_logical = |it: &ExprId| matches!(unit[*it].kind, ExprKind::Binary { operator, .. } if operator == "&&" || operator == "||");
+        let expr = std::iter::successors(Some(expr), |it| unit[*it].parent.filter(is_logical)).last().unwrap_or(expr);
         match unit[expr].parent.map(|parent| unit[parent].kind) {
             None => {
                 unit[unit[expr].owner].value != Some(expr)
@@ -154,10 +156,7 @@ impl Run<'_> {
             }
             Some(ExprKind::Unary { .. }) => true,
             Some(ExprKind::Conditional { condition, .. }) => condition == expr,
-            Some(ExprKind::Binary { operator, .. }) => {
-                matches!(operator.as_str(), "&&" | "||")
-                    && unit[expr].parent.is_some_and(|whole| self.is_condition(whole))
-            }
+
             _ => false,
         }
     }

@@ -36,12 +36,11 @@ impl Run<'_> {
         let (unit, function) = (self.unit(), self.frame.function);
         let Some(ty) = unit[function.def].ty.filter(|_| self.family() == Family::Go) else { return Vec::new() };
         let types = if let ExprKind::Tuple(types) = unit[ty].kind { &unit[types] } else { std::slice::from_ref(&ty) };
-        let inside = unit.definitions().skip(function.def.index());
-        let results =
-            inside.filter(|(_, it)| it.kind == DefKind::Variable && it.parent == function.def).take(types.len());
+        let index = self.index();
+        let results = index.children(function.def).filter(|def| unit[*def].kind == DefKind::Variable).take(types.len());
         results
-            .filter(|(_, it)| it.ty.is_some_and(|ty| types.contains(&ty)))
-            .map(|(def, _)| function.file.sym(def))
+            .filter(|def| unit[*def].ty.is_some_and(|ty| types.contains(&ty)))
+            .map(|def| function.file.sym(def))
             .collect()
     }
 

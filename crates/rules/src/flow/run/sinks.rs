@@ -208,19 +208,11 @@ impl<'a> Run<'a> {
     fn confidence_in(&self, sink: &Sink) -> Level {
         let is_fixed =
             sink.fixed_in.as_ref().is_some_and(|version| self.resources.builds().any(|text| version.0.is_match(text)));
-        match is_fixed || sink.is_response && self.names_another_type() {
+        // A response can be given its media type after its body.
+        match is_fixed || sink.is_response && self.index().names_another_type(self.frame.function.def) {
             true => Level::Low,
             false => sink.confidence.unwrap_or(if sink.minor { Level::Medium } else { Level::High }),
         }
-    }
-
-    /// Whether the function names a media type that is no page. A response can be given one after its body.
-    fn names_another_type(&self) -> bool {
-        let (unit, function) = (self.unit(), self.frame.function.def);
-        let is_named = |text: &str| {
-            unit.strings_holding(text).any(|(expr, _)| unit.function_around(unit[expr].owner) == Some(function))
-        };
-        ["text/", "application/", "image/"].into_iter().any(is_named) && !is_named("html")
     }
 
     pub(super) fn exposed(&self, reading: Reading, values: &[Value]) -> Vec<Taint> {

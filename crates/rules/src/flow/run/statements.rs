@@ -2,7 +2,7 @@
 
 use throughline_syntax::{Block, DefId, DefKind, ExprId, ExprKind, Role, Stmt};
 
-use super::Run;
+use super::{Run, with_stack};
 use crate::flow::domain::{Checks, Implied, State, Value, Variable};
 
 /// A loop is run until nothing changes, but at most this often; once for each level less, where loops nest.
@@ -24,14 +24,19 @@ impl Jumps {
 impl Run<'_> {
     pub(super) fn block(&mut self, block: Block) {
         for statement in &self.unit()[block] {
-            if self.state.is_dead {
+            if self.state.is_dead || self.is_stopped() {
                 return;
             }
-            stacker::maybe_grow(256 << 10, 4 << 20, || self.statement(*statement));
+            self.statement(*statement);
         }
     }
 
     fn statement(&mut self, statement: Stmt) {
+        self.inputs.spend(self.state.excess() / 32);
+        with_stack(|| self.execute(statement));
+    }
+
+    fn execute(&mut self, statement: Stmt) {
         match statement {
             Stmt::Expr(expr) => drop(self.eval(expr)),
             Stmt::Declare(def) => self.declare(def),
@@ -114,6 +119,9 @@ impl Run<'_> {
             });
             let mut entry = State::dead();
             for label in choices {
+                if self.is_stopped() {
+                    return;
+                }
                 let implied = match &value {
                     None => self.test(*label),
                     Some(_) if unit[*label].role == Role::Type => Implied::given(None),
@@ -208,7 +216,7 @@ impl Run<'_> {
     fn attempt(&mut self, body: Block, catches: Block, finally: Block) {
         self.frame.thrown.push(self.state.clone());
         for statement in &self.unit()[body] {
-            if !self.state.is_dead {
+            if !self.state.is_dead && !self.is_stopped() {
                 self.may_throw();
                 self.statement(*statement);
             }
@@ -216,6 +224,9 @@ impl Run<'_> {
         let thrown = self.frame.thrown.pop().unwrap_or_default();
         let mut after = self.leave();
         for catch in &self.unit()[catches] {
+            if self.is_stopped() {
+                break;
+            }
             self.state = thrown.clone();
             if let Stmt::Catch { variable: Some(error), .. } = catch {
                 self.state.set(Variable::Declared(self.file().sym(*error)), Value::default(), None);

@@ -137,7 +137,7 @@ impl<'a> Run<'a> {
         places: &[Option<Place>],
         line: Option<u32>,
     ) -> (Value, Option<Place>) {
-        self.spend(values.iter().map(Value::weight).sum());
+        self.inputs.spend(values.iter().map(Value::weight).sum());
         let count = self.summaries.counts.get(&function).copied().unwrap_or(0);
         let (mut shape, mut slots) = self.shaped(function, &values, 0, line);
         let is_idle = slots.taints.iter().all(|taint| taint.origin == Origin::Unknown);

@@ -3,14 +3,19 @@
 mod forms;
 mod reads;
 
+use std::cell::OnceCell;
 use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
+use foldhash::{HashMap, HashSet};
+use regex::Regex;
+use throughline_core::Cancel;
+use throughline_core::files::file_name;
 use throughline_core::text::among;
 
 pub use forms::Raw;
 
 use super::compiled;
+use super::delimited::{Marks, replaced};
 use super::domain::Key;
 use super::resources::{Resources, extension};
 use forms::{ESCAPED, FORMS, PATTERNS, SCRIPT, UNESCAPED_BLOCK, is_in_directive, is_in_quotes};
@@ -22,8 +27,7 @@ pub const EXTENSIONS: &str = "html htm ejs hbs handlebars mustache pug jade njk 
 /// How far before an output its tag or its quotes may open.
 const LOOK_BACK: usize = 1000;
 
-static COMMENT: LazyLock<Regex> =
-    LazyLock::new(|| compiled(r"(?s)<%--.*?--%>|\{#.*?#\}|<#--.*?-->|<%#.*?%>|\{\{!--.*?--\}\}"));
+const COMMENTS: &[Marks] = &[("<%--", "--%>"), ("{#", "#}"), ("<#--", "-->"), ("<%#", "%>"), ("{{!--", "--}}")];
 static INCLUDE: LazyLock<Regex> = LazyLock::new(|| {
     compiled(
         r#"(?:\b(?:include|extends)\s*(?:\(|file=|page=)?|\{\{>|th[:-](?:replace|insert|include)=)\s*["']?(?:~\{)?([\w./-]+)"#,
@@ -44,19 +48,32 @@ pub struct Template {
     pub path: String,
     pub outputs: Vec<Output>,
     includes: Vec<String>,
+    /// The places among all templates of those that `includes` names.
+    included: OnceCell<Vec<usize>>,
 }
 
 pub struct Templates {
     pub all: Vec<Template>,
     pub has_thymeleaf: bool,
+    /// Places in `all`, by file name with and without its extension.
+    by_name: HashMap<String, Vec<usize>>,
 }
 
 impl Templates {
     /// `escapes_by_default` is false where the project turns its Jinja-like engine's escaping off.
-    pub fn read(resources: &Resources, escapes_by_default: bool) -> Self {
+    pub fn read(resources: &Resources, escapes_by_default: bool, cancel: &Cancel) -> Self {
         let files = resources.with_extension(EXTENSIONS);
+        let read = files.iter().take_while(|_| !cancel.is_cancelled());
+        let all: Vec<_> = read.map(|(path, text)| Template::read(path, text, escapes_by_default)).collect();
+        let mut by_name = HashMap::<_, Vec<_>>::default();
+        for (at, template) in all.iter().enumerate() {
+            for path in template.spellings() {
+                by_name.entry(file_name(path).to_owned()).or_default().push(at);
+            }
+        }
         Self {
-            all: files.iter().map(|(path, text)| Template::read(path, text, escapes_by_default)).collect(),
+            all,
+            by_name,
             has_thymeleaf: files.iter().any(|(_, text)| text.contains("thymeleaf.org") || text.contains(" th:text=")),
         }
     }
@@ -64,41 +81,36 @@ impl Templates {
     /// The template that a view's name means to the code at `from`, and those that it includes.
     pub fn named(&self, name: &str, from: &str) -> Vec<&Template> {
         let mut found = Vec::from_iter(self.nearest(name, from));
-        let mut next = 0;
-        while let Some(template) = found.get(next).copied() {
+        let (mut seen, mut next) = (HashSet::from_iter(found.iter().copied()), 0);
+        while let Some(template) = found.get(next).map(|at| &self.all[*at]) {
             next += 1;
-            for included in template.includes.iter().filter_map(|name| self.nearest(name, &template.path)) {
-                if !found.iter().any(|known| std::ptr::eq(*known, included)) {
-                    found.push(included);
-                }
-            }
+            let find = || template.includes.iter().filter_map(|name| self.nearest(name, &template.path)).collect();
+            found.extend(template.included.get_or_init(find).iter().filter(|at| seen.insert(**at)));
         }
-        found
+        found.into_iter().map(|at| &self.all[at]).collect()
     }
 
-    fn nearest(&self, name: &str, from: &str) -> Option<&Template> {
+    fn nearest(&self, name: &str, from: &str) -> Option<usize> {
         let name = name.trim_start_matches(['.', '/']);
-        let is_named = |template: &&Template| {
-            let stem = template.path.rsplit_once('.').map_or("", |(stem, _)| stem);
-            [&template.path, stem]
-                .iter()
-                .any(|path| path.strip_suffix(name).is_some_and(|rest| rest.is_empty() || rest.ends_with('/')))
-        };
-        let shared = |template: &Template| {
-            template.path.bytes().zip(from.bytes()).take_while(|(one, other)| one == other).count()
-        };
-        self.all
-            .iter()
-            .filter(is_named)
-            .min_by_key(|template| (std::cmp::Reverse(shared(template)), template.path.len()))
+        let is_named = |path: &&str| path.strip_suffix(name).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'));
+        let shared = |path: &str| path.bytes().zip(from.bytes()).take_while(|(one, other)| one == other).count();
+        let namesakes = self.by_name.get(file_name(name))?.iter().copied();
+        namesakes
+            .filter(|at| self.all[*at].spellings().iter().any(is_named))
+            .min_by_key(|at| (std::cmp::Reverse(shared(&self.all[*at].path)), self.all[*at].path.len()))
     }
 }
 
 impl Template {
+    /// Its path, with and without its extension.
+    fn spellings(&self) -> [&str; 2] {
+        [&self.path, self.path.rsplit_once('.').map_or("", |(stem, _)| stem)]
+    }
+
     fn read(path: &str, written: &str, escapes_by_default: bool) -> Self {
-        let text = COMMENT.replace_all(written, |comment: &Captures| "\n".repeat(comment[0].matches('\n').count()));
+        let text = replaced(written, COMMENTS, "");
         let (extension, mut outputs) = (extension(path), Vec::new());
-        let text = if extension.starts_with("jsp") { as_expressions(&text).into() } else { text };
+        let text = if extension.starts_with("jsp") { as_expressions(&text) } else { text };
         let loops = std::cell::LazyCell::new(|| loops_in(&text));
         for (form, pattern) in FORMS.iter().zip(&*PATTERNS).filter(|(form, _)| among(&extension, form.extensions)) {
             let stretches: Vec<_> = match form.raw {
@@ -144,6 +156,7 @@ impl Template {
             path: path.into(),
             outputs,
             includes: INCLUDE.captures_iter(&text).map(|found| found[1].to_owned()).collect(),
+            included: OnceCell::new(),
         }
     }
 }

@@ -4,11 +4,14 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 use throughline_core::text::among;
+use throughline_syntax::Name;
 
 use crate::flow::compiled;
 use crate::flow::domain::Key;
 
 const LOOP_LIMIT: usize = 40;
+/// A longer way into the data is taken to read all that its start leads to.
+const WAY_LIMIT: usize = 16;
 
 pub static PATH: LazyLock<Regex> =
     LazyLock::new(|| compiled(r#"'[^']*'|"[^"]*"|\|\s*\w+|\?\w+|([A-Za-z_]\w*(?:\??\.\w+|\[[^\]]*\])*)(\()?"#));
@@ -48,43 +51,60 @@ pub fn keys(path: &str, is_call: bool) -> Vec<Key> {
         Some(_) => Key::Any,
         None => Key::Name(word.trim_end_matches('?').into()),
     };
-    let mut keys: Vec<_> = path.split(['.', '[']).map(key).collect();
+    let mut keys: Vec<_> = path.split(['.', '[']).take(WAY_LIMIT).map(key).collect();
     if is_call
         && let Some(Key::Name(method)) = keys.pop()
         && let Some(property) = method.strip_prefix("get").filter(|it| !it.is_empty())
     {
-        keys.push(Key::Name([&property[..1].to_lowercase(), &property[1..]].concat().as_str().into()));
+        let (initial, rest) = property.split_at(property.ceil_char_boundary(1));
+        keys.push(Key::Name([&initial.to_lowercase(), rest].concat().as_str().into()));
     }
     let is_scope = matches!(keys.first(), Some(Key::Name(name)) if among(name, "locals requestScope this"));
     keys.split_off(usize::from(is_scope))
 }
 
+pub struct Loop {
+    /// Where its head ends.
+    end: usize,
+    /// None in Handlebars and Go, where the item has no name.
+    item: Option<Name>,
+    list: Vec<Key>,
+    /// The item is only another name for the list.
+    is_alias: bool,
+}
+
 /// In the order of the text.
-pub fn loops_in(text: &str) -> Vec<Captures<'_>> {
-    let mut loops: Vec<_> = LOOPS.iter().flat_map(|it| it.captures_iter(text)).collect();
-    loops.sort_by_key(|found| found.get_match().end());
+pub fn loops_in(text: &str) -> Vec<Loop> {
+    let read = |found: Captures| Loop {
+        end: found.get_match().end(),
+        item: Some(&found["item"]).filter(|item| !item.is_empty()).map(Name::from),
+        list: keys(&found["list"], false),
+        is_alias: found.name("same").is_some(),
+    };
+    let mut loops: Vec<_> = LOOPS.iter().flat_map(|it| it.captures_iter(text)).map(read).collect();
+    loops.sort_by_key(|it| it.end);
     loops
 }
 
 /// The last ones, since no template nests more.
-pub fn loops_before<'l, 't>(loops: &'l [Captures<'t>], at: usize) -> &'l [Captures<'t>] {
-    let end = loops.partition_point(|found| found.get_match().end() <= at);
+pub fn loops_before(loops: &[Loop], at: usize) -> &[Loop] {
+    let end = loops.partition_point(|it| it.end <= at);
     &loops[end.saturating_sub(LOOP_LIMIT)..end]
 }
 
 /// The ways that a name can be meant, where one of the loops before it may have bound its first word.
-pub fn through_loops(way: Vec<Key>, loops: &[Captures]) -> Vec<Vec<Key>> {
+pub fn through_loops(way: Vec<Key>, loops: &[Loop]) -> Vec<Vec<Key>> {
     let first = way.first().copied();
-    let binds = |found: &Captures| found["item"].is_empty() || first == Some(Key::Name(found["item"].into()));
+    let binds = |it: &Loop| it.item.is_none_or(|item| first == Some(Key::Name(item)));
     let Some(at) = loops.iter().rposition(binds) else { return Vec::from_iter(first.map(|_| way)) };
-    let found = &loops[at];
-    // In Handlebars a loop's item has no name, and what it lacks is looked up around it.
-    let (rest, outer) = if found["item"].is_empty() { (&way[..], &[][..]) } else { (&way[1..], &loops[..at]) };
-    let lists = through_loops(keys(&found["list"], false), outer);
-    let items = lists
-        .into_iter()
-        .map(|list| [&list[..], Some(Key::Any).filter(|_| found.name("same").is_none()).as_slice(), rest].concat());
-    items.chain(Some(way.clone()).filter(|way| found["item"].is_empty() && !way.is_empty())).collect()
+    let Loop { item, list, is_alias, .. } = &loops[at];
+    // What an item with no name lacks is looked up around its loop.
+    let (rest, outer) = if item.is_none() { (&way[..], &[][..]) } else { (&way[1..], &loops[..at]) };
+    let into_item = |list: Vec<Key>| {
+        list.into_iter().chain((!is_alias).then_some(Key::Any)).chain(rest.iter().copied()).take(WAY_LIMIT).collect()
+    };
+    let items = through_loops(list.clone(), outer).into_iter().map(into_item);
+    items.chain(Some(way.clone()).filter(|way| item.is_none() && !way.is_empty())).collect()
 }
 
 /// Django's and WTForms' fields write themselves as widgets, with their values escaped.
