@@ -147,6 +147,7 @@ fn a_language_that_is_not_parsed_is_named_beside_one_that_is() {
     let project = Project::with(&[("web/a.js", "let a\n"), ("api/B.scala", "object B\n"), ("node_modules/c/c.cc", "")]);
     let out = run(&["report", &project.path(""), "--fail-on", "high"]).ending(3).out;
     assert_has(&out, &["(incomplete: unread_language): in a language that is not parsed: api/B.scala\n"]);
+    run(&["report", &project.path(""), "--fail-on", "high", "--allow-gap", "unread_language"]).ending(0);
 }
 
 #[test]

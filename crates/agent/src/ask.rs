@@ -79,7 +79,7 @@ async fn converse(agent: &mut Agent, console: &Console) -> Result<Exit> {
 async fn answer(agent: &mut Agent, history: &mut History, question: &str) -> Result<Exit> {
     let mut job = Answering { has_read: !agent.evidence.is_empty() };
     let Ending { text, caveat } = agent.solve(history, question, &mut job).await?;
-    let checked = citations::check(&scrub(&text), &mut agent.servers, &agent.evidence).await;
+    let checked = citations::check(&scrub(&text), &agent.servers, &agent.evidence).await;
     let mut out = paint(PLAIN, if text.is_empty() { "The model gave no conclusion." } else { &checked.text }) + "\n";
     if checked.confirmed + checked.unconfirmed > 0 {
         let total = count(checked.confirmed + checked.unconfirmed, "citation");

@@ -72,18 +72,19 @@ struct Table {
 }
 
 impl Survey {
-    pub async fn of(servers: &mut Servers) -> Result<Self> {
-        let mut files: List<IgnoredAny> = servers.json("list_directory", json!({"glob": "*", "limit": 1})).await?;
-        let mut survey =
-            Self { languages: serde_json::from_value(files.summary["languages"].take())?, ..Self::default() };
+    pub async fn of(servers: &Servers) -> Result<Self> {
+        let mut survey = Self::default();
         survey.api_failure = survey.read_api(servers).await.err().map(|error| format!("{error:#}"));
         let failure = survey.read_schema(servers).await.err().map(|error| format!("{error:#}"));
         survey.schema_failure = failure.filter(|cause| !cause.starts_with(NO_SCHEMA));
+        // This comes last, since code-server may be busy with an analysis.
+        let mut files: List<IgnoredAny> = servers.json("list_directory", json!({"glob": "*", "limit": 1})).await?;
+        survey.languages = serde_json::from_value(files.summary["languages"].take())?;
         survey.frameworks.extend(survey.languages.contains_key("Vue").then(|| "Vue".into()));
         Ok(survey)
     }
 
-    async fn read_api(&mut self, servers: &mut Servers) -> Result<()> {
+    async fn read_api(&mut self, servers: &Servers) -> Result<()> {
         for endpoint in servers.list::<Declared>("get_api_endpoints", json!({})).await?.items {
             self.total_endpoints += usize::from(endpoint.framework.is_some());
             self.frameworks.extend(endpoint.framework);
@@ -92,7 +93,7 @@ impl Survey {
         Ok(())
     }
 
-    async fn read_schema(&mut self, servers: &mut Servers) -> Result<()> {
+    async fn read_schema(&mut self, servers: &Servers) -> Result<()> {
         let mut tables = servers.list::<Table>("get_db_schema", json!({})).await?;
         self.connections = serde_json::from_value(tables.summary["connections"].take()).unwrap_or_default();
         let mut places = BTreeMap::new();

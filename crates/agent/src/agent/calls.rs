@@ -39,9 +39,7 @@ impl Agent {
             tally.calls_since_reflection += usize::from(refusal.is_none());
             let result = match refusal {
                 Some(refusal) => Err(anyhow!(refusal)),
-                None if is_among(&own, call) => {
-                    self.console.during(&call.fn_name, job.call(call, &mut self.servers)).await
-                }
+                None if is_among(&own, call) => self.console.during(&call.fn_name, job.call(call, &self.servers)).await,
                 None => self.run_call(call, &own).await,
             };
             let result = result.map_err(|error| format!("{error:#}"));

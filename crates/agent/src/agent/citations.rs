@@ -40,7 +40,7 @@ struct Citation<'a> {
 }
 
 /// `evidence` is what the tools showed the model.
-pub async fn check(answer: &str, servers: &mut Servers, evidence: &[String]) -> Checked {
+pub async fn check(answer: &str, servers: &Servers, evidence: &[String]) -> Checked {
     let mut checked = Checked { text: String::new(), sources: Vec::new(), confirmed: 0, unconfirmed: 0 };
     let mut done = 0;
     for citation in citations(answer) {
@@ -129,7 +129,7 @@ fn is_file(path: &str, has_lines: bool) -> bool {
 }
 
 /// The files that a path may stand for: itself, or those that end as it does.
-async fn files_meant(cited: &str, servers: &mut Servers) -> Vec<String> {
+async fn files_meant(cited: &str, servers: &Servers) -> Vec<String> {
     let cited = cited.replace('\\', "/");
     if let Ok(whole) = servers.json::<Content>("get_file_content", json!({"file_path": cited, "end_line": 1})).await {
         return vec![whole.file];
@@ -157,11 +157,11 @@ async fn files_meant(cited: &str, servers: &mut Servers) -> Vec<String> {
 async fn confirm(
     citation: &Citation<'_>,
     file: &str,
-    servers: &mut Servers,
+    servers: &Servers,
     evidence: &[String],
 ) -> Result<Vec<(String, String)>, String> {
     let (mut sources, mut nearby) = (Vec::new(), String::new());
-    let mut read = async |first: usize, last: usize| {
+    let read = async |first: usize, last: usize| {
         let range = json!({"file_path": file, "start_line": first.max(1), "end_line": last});
         servers.json::<Content>("get_file_content", range).await.map_err(|_| "the file cannot be read".to_owned())
     };

@@ -81,7 +81,7 @@ pub trait Job {
     }
 
     /// Runs one of [`Self::tools`]. An error goes back to the model.
-    async fn call(&mut self, call: &ToolCall, _: &mut Servers) -> Result<String> {
+    async fn call(&mut self, call: &ToolCall, _: &Servers) -> Result<String> {
         Err(anyhow!("there is no tool {}", call.fn_name))
     }
 

@@ -66,7 +66,7 @@ pub async fn analyse(agent: &mut Agent, given: &Value) -> Result<String> {
         bail!("that much code does not fit. Give a narrower start_line and end_line");
     }
     let mut shown = Vec::new();
-    for table in tables_of(&piece, &mut agent.servers).await {
+    for table in tables_of(&piece, &agent.servers).await {
         if shown.len() == MOST_TABLES {
             break;
         }
@@ -92,7 +92,7 @@ pub async fn analyse(agent: &mut Agent, given: &Value) -> Result<String> {
 }
 
 /// Those that its calls lead to, and then those that it names. A step that fails only leaves tables out.
-async fn tables_of(piece: &Content, servers: &mut Servers) -> Vec<String> {
+async fn tables_of(piece: &Content, servers: &Servers) -> Vec<String> {
     let Tables { reads, writes } = reached_from(piece, servers).await.unwrap_or_default();
     let mut tables = Vec::from_iter(writes.union(&reads).cloned());
     let code = piece.content.to_lowercase();
@@ -106,7 +106,7 @@ async fn tables_of(piece: &Content, servers: &mut Servers) -> Vec<String> {
 }
 
 /// Traces start at endpoints, so each function of the piece is followed up to one, and that is followed down again.
-async fn reached_from(piece: &Content, servers: &mut Servers) -> Result<Tables> {
+async fn reached_from(piece: &Content, servers: &Servers) -> Result<Tables> {
     let (file, lines) = (&piece.file, piece.start_line..=piece.end_line);
     let outline = servers.list::<Definition>("get_file_outline", json!({"file_path": file})).await?.items;
     let is_in_piece = |it: &&Definition| {

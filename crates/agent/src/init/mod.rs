@@ -49,8 +49,8 @@ pub async fn run(flags: Flags, console: &Console) -> Result<Exit> {
         merged.push((client, merge().with_context(|| format!("{} is left as it is", path.display()))?, path));
     }
 
-    let mut servers = Servers::start(launches.clone(), console).await?;
-    let survey = console.during("Looking at the project", Survey::of(&mut servers)).await?;
+    let servers = Servers::start(launches.clone(), console).await?;
+    let survey = console.during("Looking at the project", Survey::of(&servers)).await?;
     console::print(&found(&root.display().to_string(), &survey, &launches))?;
     for (client, (entries, file), path) in merged {
         let mut out =

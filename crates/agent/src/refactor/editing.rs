@@ -78,7 +78,7 @@ impl<'a> Editing<'a> {
     }
 
     /// Each proposal is checked together with all that was accepted, since the diff is applied whole.
-    async fn try_edits(&mut self, mut proposed: Vec<Edit>, servers: &mut Servers) -> Result<String> {
+    async fn try_edits(&mut self, mut proposed: Vec<Edit>, servers: &Servers) -> Result<String> {
         ensure!(!proposed.is_empty(), "`edits` is empty. If this file needs no change, say so without a call");
         let mut patch = self.accepted.patch.clone();
         for edit in &mut proposed {
@@ -120,7 +120,7 @@ impl Job for Editing<'_> {
         vec![own_tools::described::<Args>(NAME, description)]
     }
 
-    async fn call(&mut self, call: &ToolCall, servers: &mut Servers) -> Result<String> {
+    async fn call(&mut self, call: &ToolCall, servers: &Servers) -> Result<String> {
         let result = async {
             let Args { edits, more } = own_tools::arguments(&call.fn_arguments)?;
             let verdict = self.try_edits(edits, servers).await?;

@@ -66,7 +66,7 @@ async fn plan(agent: &mut Agent, flags: &Flags, console: &Console) -> Result<Opt
     if !flags.files.is_empty() {
         let named =
             flags.files.iter().map(|file| Planned { file_path: file.clone(), change: String::new(), is_new: false });
-        planning.adopt(named.collect(), &mut agent.servers).await.context("a named file cannot be changed")?;
+        planning.adopt(named.collect(), &agent.servers).await.context("a named file cannot be changed")?;
         return Ok(planning.files);
     }
     let ending = agent

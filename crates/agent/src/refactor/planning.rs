@@ -35,7 +35,7 @@ pub struct Planning {
 
 impl Planning {
     /// Takes `files` as the plan, each once and by its own path, if they all exist.
-    pub async fn adopt(&mut self, files: Vec<Planned>, servers: &mut Servers) -> Result<usize> {
+    pub async fn adopt(&mut self, files: Vec<Planned>, servers: &Servers) -> Result<usize> {
         ensure!(!files.is_empty(), "`files` is empty. If nothing needs a change, say so without a call");
         let mut plan = Vec::<Planned>::new();
         for mut planned in files {
@@ -68,7 +68,7 @@ impl Job for Planning {
         )]
     }
 
-    async fn call(&mut self, call: &ToolCall, servers: &mut Servers) -> Result<String> {
+    async fn call(&mut self, call: &ToolCall, servers: &Servers) -> Result<String> {
         let Args { files } = own_tools::arguments(&call.fn_arguments)?;
         Ok(format!("Planned {}.", count(self.adopt(files, servers).await?, "file")))
     }

@@ -1,29 +1,27 @@
 //! Asking the three servers for each part of a report. A part that fails is a gap, unless it is the analysis itself.
 
 use anyhow::{Context, Result};
+use futures_util::future::try_join;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use throughline_core::files::is_vendored;
+
 use throughline_core::text::listed;
-use throughline_core::wording::{count, first_few};
+use throughline_core::wording::count;
 
 use super::data::{Commit, Endpoint, Finding, Gap, Lint, Part, Report};
 use super::links::Links;
 use super::{Scope, findings};
 use crate::console::Console;
-use crate::servers::{Listed, Note, Servers};
+use crate::servers::{Note, Servers};
 use crate::survey::Survey;
 use crate::traces::Trace;
 
 /// The analysis's notes which mean that some of the project's own code was not analysed.
 const HIDING_CODE: &str = "syntax_errors too_large unreadable sparse patterns_skipped flow_unfinished flow_failed no_data_flow \
-    unsupported_framework setup_unfinished more_notes";
-
-/// Applications are written in these too, and the analysis passes over them without a note.
-const UNREAD_LANGUAGES: &str = "*.{scala,groovy,clj,cpp,cc,cxx,swift,dart,ex,erl,hs,lua,pl,vb,fs,svelte,astro}";
+    unread_language unsupported_framework setup_unfinished more_notes";
 
 pub struct Gatherer<'a> {
-    pub servers: &'a mut Servers,
+    pub servers: &'a Servers,
     scope: &'a Scope,
     gaps: Vec<Gap>,
 }
@@ -35,13 +33,16 @@ impl Scope {
     }
 }
 
-pub(super) async fn report(project: String, scope: &Scope, servers: &mut Servers, console: &Console) -> Result<Report> {
+pub(super) async fn report(project: String, scope: &Scope, servers: &Servers, console: &Console) -> Result<Report> {
     let analysis = servers.list::<Finding>("run_static_analysis", scope.analysis_arguments());
-    let mut analysis = console.during("Analysing the code", analysis).await.context("the analysis failed")?;
-    let survey = console.during("Reading the API and the schema", Survey::of(servers)).await?;
+    let analysis = async { analysis.await.context("the analysis failed") };
+    // doc-server parses the code too, and does so meanwhile.
+    let (mut analysis, survey) = console.during("Analysing the code", try_join(analysis, Survey::of(servers))).await?;
     let mut gatherer = Gatherer { servers, scope, gaps: Vec::new() };
     analysis.notes.into_iter().for_each(|note| gatherer.note(Part::Code, note));
-    gatherer.unread_code(&survey).await;
+    if survey.languages.is_empty() {
+        gatherer.gap(Part::Code, "no_source", "no file is in a language that is parsed".into(), true);
+    }
 
     let mut endpoints =
         gatherer.list::<Endpoint>(Part::Endpoints, "get_api_endpoints", json!({"source": "code"})).await;
@@ -86,23 +87,6 @@ impl Gatherer<'_> {
         let list = list.inspect_err(|error| self.gap(part, Gap::FAILED, format!("{error:#}"), true)).ok()?;
         list.notes.into_iter().for_each(|note| self.note(part, note));
         Some(list.items)
-    }
-
-    async fn unread_code(&mut self, survey: &Survey) {
-        if survey.languages.is_empty() {
-            self.gap(Part::Code, "no_source", "no file is in a language that is parsed".into(), true);
-        }
-        let files = self.servers.list::<Listed>("list_directory", json!({"glob": UNREAD_LANGUAGES})).await;
-        let paths = files.map(|files| files.items).unwrap_or_default().into_iter().map(|file| file.path);
-        let paths = Vec::from_iter(paths.filter(|path| !is_vendored(path)));
-        if !paths.is_empty() {
-            self.gap(
-                Part::Code,
-                "unread_language",
-                format!("in a language that is not parsed: {}", first_few(&paths, 3)),
-                true,
-            );
-        }
     }
 
     async fn traces(&mut self) -> Vec<Trace> {

@@ -1,6 +1,6 @@
 //! The report as one page with no script and no outside resource. maud escapes every value.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use throughline_core::files::{file_name, folder_of};
@@ -157,6 +157,7 @@ fn one_finding(finding: &Finding) -> Markup {
 }
 
 fn endpoints(report: &Report) -> Markup {
+    let findings: HashMap<_, _> = report.findings.iter().map(|it| (it.fingerprint.as_str(), it)).collect();
     html! {
         section #endpoints {
             h2 { "Endpoints" }
@@ -169,7 +170,7 @@ fn endpoints(report: &Report) -> Markup {
                         summary { (auth.word()) " (" (same.len()) ")" }
                         div.scroll { table {
                             thead { tr { th { "Endpoint" } th { "Guards" } th { "Tables" } th { "Findings" } th { "Handler" } } }
-                            tbody { @for endpoint in same { (endpoint_row(endpoint, report)) } }
+                            tbody { @for endpoint in same { (endpoint_row(endpoint, &findings)) } }
                         } }
                     }
                 }
@@ -178,9 +179,9 @@ fn endpoints(report: &Report) -> Markup {
     }
 }
 
-fn endpoint_row(endpoint: &Endpoint, report: &Report) -> Markup {
+fn endpoint_row(endpoint: &Endpoint, findings: &HashMap<&str, &Finding>) -> Markup {
     let (route, (file, line)) = (&endpoint.route, endpoint.place());
-    let reached = report.findings.iter().filter(|finding| endpoint.findings.contains(&finding.fingerprint));
+    let reached = endpoint.findings.iter().filter_map(|fingerprint| findings.get(fingerprint.as_str()));
     let guard_places =
         Vec::from_iter(endpoint.guards.iter().map(|it| format!("{} at {}:{}", it.name, it.file, it.line)));
     html! {

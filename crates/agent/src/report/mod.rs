@@ -85,13 +85,13 @@ pub async fn run(flags: Flags, console: &Console) -> Result<Exit> {
         launch.set_flag("--max-reply-bytes", REPLY_BYTES);
         launch.set_flag("--timeout-seconds", flags.timeout_seconds);
     }
-    let mut servers = Servers::start(launches, console).await?;
-    let report = gather::report(project, &flags.scope, &mut servers, console).await?;
+    let servers = Servers::start(launches, console).await?;
+    let report = gather::report(project, &flags.scope, &servers, console).await?;
 
-    let rendered = printed.render(&report, &flags.scope, &mut servers).await?;
+    let rendered = printed.render(&report, &flags.scope, &servers).await?;
     console::print(&rendered)?;
     for (file, format) in flags.output.iter().zip(formats) {
-        let rendered = format.render(&report, &flags.scope, &mut servers).await?;
+        let rendered = format.render(&report, &flags.scope, &servers).await?;
         let rendered =
             if format == Format::Text { anstream::adapter::strip_str(&rendered).to_string() } else { rendered };
         user_files::write(file, &rendered)?;
@@ -115,7 +115,7 @@ impl Format {
         })
     }
 
-    async fn render(self, report: &Report, scope: &Scope, servers: &mut Servers) -> Result<String> {
+    async fn render(self, report: &Report, scope: &Scope, servers: &Servers) -> Result<String> {
         Ok(match self {
             Self::Text => terminal::render(report),
             Self::Markdown => markdown::render(report),

@@ -205,8 +205,9 @@ impl Commit {
     }
 }
 
+/// As long as code-server shows it.
 fn short_id(commit: &str) -> &str {
-    commit.get(..8).unwrap_or(commit)
+    commit.get(..9).unwrap_or(commit)
 }
 
 fn request(method: &str, path: &str, app: &Option<String>) -> String {

@@ -10,7 +10,7 @@ use super::Scope;
 use super::data::{Level, Report};
 use crate::servers::Servers;
 
-pub(super) async fn log(report: &Report, scope: &Scope, servers: &mut Servers) -> Result<Value> {
+pub(super) async fn log(report: &Report, scope: &Scope, servers: &Servers) -> Result<Value> {
     let mut arguments = scope.analysis_arguments();
     arguments["format"] = "sarif".into();
     let mut log: Value = serde_json::from_str(&servers.call("run_static_analysis", arguments).await?)?;

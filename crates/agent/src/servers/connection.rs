@@ -23,8 +23,19 @@ const KEPT_LOG_LINES: usize = 5;
 pub struct Connection {
     pub tools: Vec<Tool>,
     service: RunningService<RoleClient, Listener>,
-    /// Dropping it ends the server.
-    _process: Child,
+    _process: Process,
+}
+
+/// Dropping it ends the server, and waits until it is gone.
+struct Process(Child);
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let is_killed = self.0.start_kill().is_ok();
+        while is_killed && matches!(self.0.try_wait(), Ok(None)) {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
 }
 
 struct Listener(Console);
@@ -39,13 +50,13 @@ impl Connection {
     pub async fn open(launch: &Launch, console: &Console) -> Result<Self> {
         let (server, program) = (launch.server, launch.command.display());
         let mut command = Command::new(&launch.command);
-        command.args(&launch.args).envs(&launch.env).current_dir(&launch.folder).kill_on_drop(true);
+        command.args(&launch.args).envs(&launch.env).current_dir(&launch.folder);
         let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut process = piped.spawn().with_context(|| format!("cannot start {server} as {program}"))?;
-        let (replies, requests) = process.stdout.take().zip(process.stdin.take()).context("both are piped")?;
+        let mut process = Process(piped.spawn().with_context(|| format!("cannot start {server} as {program}"))?);
+        let (replies, requests) = process.0.stdout.take().zip(process.0.stdin.take()).context("both are piped")?;
         // The server's own limit on a reply is the one that counts.
         let pipes = AsyncRwTransport::new_client(replies, requests).with_max_line_length(usize::MAX);
-        let log = tokio::spawn(last_lines(process.stderr.take().context("it is piped")?));
+        let log = tokio::spawn(last_lines(process.0.stderr.take().context("it is piped")?));
         let Ok(Ok(service)) = timeout(START_TIME, Listener(console.clone()).serve(pipes)).await else {
             let log =
                 timeout(Duration::from_secs(1), log).await.ok().and_then(Result::ok).filter(|log| !log.is_empty());

@@ -11,6 +11,7 @@ use rmcp::model::Tool;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use tokio::sync::Mutex;
 
 use crate::console::Console;
 use connection::Connection;
@@ -22,8 +23,15 @@ pub const DB: &str = "db-server";
 pub const DOC: &str = "doc-server";
 
 pub struct Servers {
-    running: Vec<(Launch, Connection)>,
+    running: Vec<Server>,
     console: Console,
+}
+
+struct Server {
+    launch: Launch,
+    tools: Vec<Tool>,
+    /// Calls to one server take turns, and those to different ones may run together.
+    connection: Mutex<Connection>,
 }
 
 /// What a reply did not cover.
@@ -66,18 +74,23 @@ pub struct Listed {
 impl Servers {
     pub async fn start(launches: Vec<Launch>, console: &Console) -> Result<Self> {
         let connections = try_join_all(launches.iter().map(|launch| Connection::open(launch, console))).await?;
-        Ok(Self { running: launches.into_iter().zip(connections).collect(), console: console.clone() })
+        let server = |(launch, connection): (Launch, Connection)| Server {
+            launch,
+            tools: connection.tools.clone(),
+            connection: Mutex::new(connection),
+        };
+        Ok(Self { running: launches.into_iter().zip(connections).map(server).collect(), console: console.clone() })
     }
 
     pub fn tools(&self) -> impl Iterator<Item = &Tool> {
-        self.running.iter().flat_map(|(_, connection)| &connection.tools)
+        self.running.iter().flat_map(|server| &server.tools)
     }
 
     /// The reply's text. A tool's own error is an error too. A server that has died is started again, once.
-    pub async fn call(&mut self, tool: &str, arguments: Value) -> Result<String> {
-        let offers = |connection: &Connection| connection.tools.iter().any(|offered| offered.name == tool);
-        let found = self.running.iter_mut().find(|(_, connection)| offers(connection));
-        let (launch, connection) = found.with_context(|| format!("no server offers {tool}"))?;
+    pub async fn call(&self, tool: &str, arguments: Value) -> Result<String> {
+        let found = self.running.iter().find(|server| server.tools.iter().any(|offered| offered.name == tool));
+        let Server { launch, connection, .. } = found.with_context(|| format!("no server offers {tool}"))?;
+        let mut connection = connection.lock().await;
         let arguments: Map<_, _> = serde_json::from_value(arguments).context("the arguments are not a JSON object")?;
         if let Some(reply) = connection.call(tool, &arguments).await? {
             return Ok(reply);
@@ -90,7 +103,7 @@ impl Servers {
         }
     }
 
-    pub async fn json<T: DeserializeOwned>(&mut self, tool: &str, mut arguments: Value) -> Result<T> {
+    pub async fn json<T: DeserializeOwned>(&self, tool: &str, mut arguments: Value) -> Result<T> {
         arguments["format"] = "json".into();
         let reply = self.call(tool, arguments).await?;
         serde_json::from_str(&reply)
@@ -98,7 +111,7 @@ impl Servers {
     }
 
     /// Every page of a list.
-    pub async fn list<T: DeserializeOwned>(&mut self, tool: &str, mut arguments: Value) -> Result<List<T>> {
+    pub async fn list<T: DeserializeOwned>(&self, tool: &str, mut arguments: Value) -> Result<List<T>> {
         let mut all: List<T> = self.json(tool, arguments.clone()).await?;
         while let Some(cursor) = all.next_cursor.take() {
             arguments["cursor"] = cursor.into();
