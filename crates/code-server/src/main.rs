@@ -14,6 +14,7 @@ mod search;
 mod snippet;
 mod symbols;
 mod syntax_errors;
+mod times;
 mod tools;
 
 use std::path::PathBuf;

@@ -4,11 +4,10 @@ use serde::Deserialize;
 
 use crate::Level;
 
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug)]
 pub struct Rule {
     pub id: String,
-    #[serde(default)]
+
     pub category: Category,
     pub cwe: Option<u32>,
     pub severity: Level,
@@ -17,10 +16,9 @@ pub struct Rule {
     pub fix: String,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Category {
-    #[default]
     Security,
     Quality,
 }

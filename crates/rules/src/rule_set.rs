@@ -7,6 +7,12 @@ use throughline_core::text::decode;
 use crate::patterns::Author;
 use crate::{Rule, flow, joined, patterns};
 
+/// The name and the text of each listed file in a folder of `data`.
+macro_rules! embedded {
+    ($folder:literal: $($name:literal),*) => { &[$(($name, include_str!(concat!("../../data/", $folder, "/", $name)))),*] };
+}
+pub(crate) use embedded;
+
 pub struct RuleSet {
     /// The embedded ones first.
     rules: Vec<Rule>,

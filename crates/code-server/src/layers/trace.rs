@@ -118,7 +118,7 @@ pub struct Unresolved {
     pub reason: &'static str,
 }
 
-/// The findings that are sure enough to show, by the method, path and application of each endpoint that reaches them.
+/// The findings that are sure enough to show, by the method and path of each endpoint that reaches them.
 pub fn findings_by_endpoint(analysis: &Analysis) -> BTreeMap<(&str, &str), Vec<(&Reach, &Finding)>> {
     let mut found = BTreeMap::<_, Vec<_>>::new();
     for finding in analysis.findings.iter().filter(|it| it.confidence > Level::Low) {
@@ -131,7 +131,7 @@ impl Trace {
     /// `reaching` are the findings of all endpoints that have its method and path.
     pub fn of(joined: &Joined, at: usize, reaching: &[(&Reach, &Finding)], lines: &mut Lines) -> Self {
         let (Joined { program, traces, .. }, endpoint) = (joined, &joined.routes.endpoints[at]);
-        let Reach { method, path, app, auth } = Reach::all(&joined.routes.endpoints, [at]).remove(0);
+        let Reach { method, path, app, auth } = Reach::at(&joined.routes.endpoints, at);
         let findings = Vec::from_iter(reaching.iter().filter(|(it, _)| it.app == app).map(|(_, finding)| *finding));
         let rows = traces.outline(
             program,

@@ -8,9 +8,9 @@ use throughline_core::tool::Page;
 use throughline_core::wording::{count, first_few};
 use throughline_rules::Reach;
 
+use super::{Summary, Use};
 use crate::findings::Places;
 use crate::symbols::short_name;
-use crate::tools::find_table_usage::{Summary, Use};
 
 const NAMED_ENDPOINTS: usize = 25;
 const NAMED_PAGES: usize = 12;

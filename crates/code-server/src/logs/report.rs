@@ -9,7 +9,7 @@ use serde::Serialize;
 use throughline_core::text::{LINE_LIMIT, clip, printable};
 use throughline_core::tool::Call;
 use throughline_openapi::Auth;
-use throughline_routes::{Endpoint, Routes, lookup};
+use throughline_routes::{Routes, lookup};
 use throughline_rules::Reach;
 
 use super::entry;
@@ -156,22 +156,16 @@ impl Reporter {
             found.retain(|at| !all[*at].path.starts_with("/{"));
             prefix = Some(format!("/{first}"));
         }
-        let names_apps = all.iter().any(|other| other.app != all[0].app);
-        let served = |endpoint: &Endpoint| Served {
-            endpoint: Reach {
-                method: endpoint.method.clone(),
-                path: endpoint.path.clone(),
-                app: names_apps.then(|| endpoint.app.name.clone()),
-                auth: endpoint.auth(),
-            },
-            handler: endpoint.handler.as_ref().map(|it| Handler {
+        let served = |at: usize| Served {
+            endpoint: Reach::at(all, at),
+            handler: all[at].handler.as_ref().map(|it| Handler {
                 name: it.name.clone(),
                 file: it.file.clone(),
                 line: it.line,
             }),
             assumed_prefix: prefix.clone(),
         };
-        found.iter().take(MOST_ENDPOINTS).map(|at| served(&all[*at])).collect()
+        found.iter().take(MOST_ENDPOINTS).copied().map(served).collect()
     }
 }
 

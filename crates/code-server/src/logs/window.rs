@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 
 use super::stamps::{self, DAY, Known, Time};
-use crate::tools::parse_time;
+use crate::times::parse_time;
 
 pub struct Window {
     since: Option<Time>,

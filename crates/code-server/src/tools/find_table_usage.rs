@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use throughline_core::text::{clip, window};
 use throughline_core::tool::{Call, Listing, Page, Tool};
 use throughline_core::wording::{did_you_mean, first_few};
@@ -19,7 +19,7 @@ use throughline_syntax::Name;
 use throughline_traces::{Spellings, TableUse, Traces, UseKind};
 
 use crate::audit::{Audit, Auditor, Joined};
-use crate::layers;
+use crate::layers::{self, Summary, Use};
 use crate::symbols::Lines;
 
 pub struct FindTableUsage(pub Arc<Auditor>);
@@ -36,48 +36,6 @@ pub struct Args {
     table: String,
     /// One of its columns, such as receiver_name, or its field's name.
     column: Option<String>,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Use {
-    pub file: String,
-    pub line: u32,
-    /// ddl, migration, statement, result_map, entity, field, accessor, setting (a list of fields), code (it uses the field) or name (it only spells the name).
-    pub kind: &'static str,
-    /// The statement, function or field that the line belongs to.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub symbol: Option<String>,
-    /// read or write, for a statement and for code.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub access: Option<&'static str>,
-    /// False for a match by name only.
-    pub resolved: bool,
-    /// The first 10 of those that run the line, the least protected first.
-    pub endpoints: Vec<Reach>,
-    pub total_endpoints: usize,
-    pub text: String,
-}
-
-#[derive(Clone, Default, Serialize, JsonSchema)]
-pub struct Summary {
-    pub table: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub column: Option<String>,
-    pub secret: bool,
-    /// The files with a resolved use.
-    pub total_files: usize,
-    pub total_unresolved: usize,
-    /// The statements that read or write the column through `*` or a whole entity. They are no items, as a rename leaves them alone.
-    pub total_implied: usize,
-    /// The first 40 endpoints whose statements write it.
-    pub written_by: Vec<Reach>,
-    pub total_written_by: usize,
-    /// The first 40 others that read it or use its field.
-    pub read_by: Vec<Reach>,
-    pub total_read_by: usize,
-    /// The first 40 components that call those endpoints.
-    pub pages: Vec<String>,
-    pub total_pages: usize,
 }
 
 pub struct Usage {

@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use git2::Oid;
-use jiff::tz::TimeZone;
-use jiff::{Span, Timestamp, civil};
+use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use throughline_core::text::printable;
@@ -14,6 +13,7 @@ use throughline_core::{Note, digest};
 
 use crate::git::{CommitInfo, LogQuery, short_id};
 use crate::project::Project;
+use crate::times::parse_time;
 
 /// How far past the page commits are counted. A longer history gives an inexact total.
 const COUNTED_AHEAD: usize = 5000;
@@ -97,24 +97,6 @@ impl Tool for GetGitLog {
     }
 }
 
-/// Seconds since 1970. A time with no offset is in UTC.
-pub fn parse_time(text: &str, now: Timestamp) -> Result<i64> {
-    let text = text.trim();
-    let absolute = || {
-        text.parse()
-            .ok()
-            .or_else(|| Some(text.parse::<civil::DateTime>().ok()?.to_zoned_datetime(TimeZone::UTC).ok()?.timestamp()))
-    };
-    let relative = || {
-        let span: Span = text.to_lowercase().replace('.', " ").replace("yesterday", "1 day").parse().ok()?;
-        Some(now.to_zoned_datetime(TimeZone::UTC).checked_sub(span.abs()).ok()?.timestamp())
-    };
-    let time = absolute().or_else(relative);
-    Ok(time
-        .context("`since` must be a date (2024-05-17), a time (2024-05-17T09:30:00+08:00) or an age (2 weeks ago)")?
-        .as_second())
-}
-
 impl Listing for History {
     type Item = Commit;
     type Summary = NoSummary;
@@ -152,20 +134,5 @@ impl Listing for History {
             )
         };
         if self.commits.is_empty() { "No commits match.".into() } else { page.items.iter().map(row).collect() }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn times_as_people_write_them() {
-        let now: Timestamp = "2024-05-31T00:00:00Z".parse().unwrap();
-        for text in ["2024-05-17", "2024-05-17 00:00", "2024-05-17T08:00:00+08:00", "2 weeks ago", "2.weeks.ago", "14d"]
-        {
-            assert_eq!(parse_time(text, now).unwrap(), now.as_second() - 14 * 86_400, "{text}");
-        }
-        assert!(parse_time("05/06/2024", now).unwrap_err().to_string().contains("`since` must be"));
     }
 }

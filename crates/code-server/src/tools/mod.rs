@@ -3,7 +3,7 @@
 mod check_edits;
 mod check_security;
 mod find_references;
-pub mod find_table_usage;
+mod find_table_usage;
 mod get_file_content;
 mod get_file_outline;
 mod get_git_blame;
@@ -27,8 +27,6 @@ use throughline_core::tool::Offered;
 use crate::audit::Auditor;
 
 use crate::project::Project;
-
-pub use get_git_log::parse_time;
 
 pub fn all(project: &Project, auditor: &Arc<Auditor>) -> Vec<Offered> {
     let mut tools = vec![

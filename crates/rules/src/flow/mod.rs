@@ -21,6 +21,7 @@ use throughline_core::{Cancel, Note, Progress};
 use throughline_program::Program;
 use throughline_syntax::{ExprKind, Name};
 
+use crate::rule_set::embedded;
 pub(crate) use model::{Models, is_model};
 
 use crate::copies::Copies;
@@ -30,12 +31,9 @@ use crate::{RuleSet, Subject};
 use resources::Resources;
 use templates::Templates;
 
-macro_rules! embedded {
-    ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../data/flow/", $name)))),*] };
-}
-
 /// A later file's rows win, so each language's general ones come first.
 pub(crate) const EMBEDDED: &[(&str, &str)] = embedded![
+    "flow":
     "flaws.yml",
     "java/standard.yml",
     "java/libraries.yml",

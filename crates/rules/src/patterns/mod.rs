@@ -14,14 +14,12 @@ use throughline_core::{Cancel, Document};
 use throughline_syntax::Unit;
 
 use crate::Level;
+use crate::rule_set::embedded;
 use checks::Check;
 pub(crate) use scan::Scans;
 
-macro_rules! embed {
-    ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../data/patterns/", $name)))),*] };
-}
-
-pub(crate) const EMBEDDED: &[(&str, &str)] = embed![
+pub(crate) const EMBEDDED: &[(&str, &str)] = embedded![
+    "patterns":
     "secrets.yml",
     "ciphers.yml",
     "hashes.yml",

@@ -24,17 +24,22 @@ pub(super) fn rank(Draft { finding, category, .. }: &Draft) -> impl Ord + use<> 
 }
 
 impl Reach {
-    /// The endpoints at the `chosen` places, each once and the least protected first.
-    pub fn all(endpoints: &[Endpoint], chosen: impl IntoIterator<Item = usize>) -> Vec<Self> {
+    /// The endpoint at one place among all of a project's.
+    pub fn at(endpoints: &[Endpoint], place: usize) -> Self {
         // The list is in the order of the applications.
         let names_apps = endpoints.first().map(|it| &it.app) != endpoints.last().map(|it| &it.app);
-        let reach = |endpoint: &Endpoint| Self {
+        let endpoint = &endpoints[place];
+        Self {
             method: endpoint.method.clone(),
             path: endpoint.path.clone(),
             app: names_apps.then(|| endpoint.app.name.clone()),
             auth: endpoint.auth(),
-        };
-        let mut reaches: Vec<_> = chosen.into_iter().map(|at| reach(&endpoints[at])).collect();
+        }
+    }
+
+    /// The endpoints at the `chosen` places, each once and the least protected first.
+    pub fn all(endpoints: &[Endpoint], chosen: impl IntoIterator<Item = usize>) -> Vec<Self> {
+        let mut reaches: Vec<_> = chosen.into_iter().map(|place| Self::at(endpoints, place)).collect();
         reaches.sort_by(|a, b| {
             (protection(a.auth), &a.app, &a.path, &a.method).cmp(&(protection(b.auth), &b.app, &b.path, &b.method))
         });

@@ -8,10 +8,11 @@ use regex_syntax::hir::{Class, Hir, HirKind, Look};
 
 use super::Run;
 use super::strings::fixes_host;
+use crate::flow::compiled;
 use crate::flow::domain::Classes;
 
 /// It only narrows a match, so a pattern lets through no less without it.
-static LOOKAROUND: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\(\?<?[=!][^()]*\)").expect("a valid pattern"));
+static LOOKAROUND: LazyLock<Regex> = LazyLock::new(|| compiled(r"\(\?<?[=!][^()]*\)"));
 
 pub struct Expression {
     parsed: Hir,

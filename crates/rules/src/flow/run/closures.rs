@@ -10,6 +10,7 @@ use super::Run;
 use super::invocation::{Argument, Invocation};
 use crate::flow::domain::{Key, Origin, Value, Variable, What};
 
+/// A captured value with no more parts than this is kept even where it holds no outside data.
 const LIGHT: usize = 4;
 
 /// Under this key a function holds the object that it was taken from.

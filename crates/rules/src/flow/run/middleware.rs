@@ -7,7 +7,7 @@ use throughline_routes::{Endpoint, Framework};
 use throughline_syntax::{ExprId, Name};
 
 use super::Run;
-use super::promises::resolver;
+use super::promises::settler;
 use crate::flow::domain::{Key, Origin, Value, Variable, What};
 
 /// The calls in the files that declare Express routes, by their line and their last name. Of several, the last.
@@ -54,9 +54,9 @@ impl Run<'_> {
                 continue;
             }
             self.state.set(held, request.clone(), None);
-            self.state.set(next, resolver(), None);
+            self.state.set(next, settler(), None);
             let before = self.state.clone();
-            let values = vec![function, request.clone(), What::Library("Response".into()).into(), resolver()];
+            let values = vec![function, request.clone(), What::Library("Response".into()).into(), settler()];
             self.summarised(sym, values, &[None, Some(held.into()), None, Some(next.into())], None);
             let passed = self.state.get(next).and_then(|it| it.part(Key::Any)?.stated().if_true);
             request = self.state.get(held).cloned().unwrap_or(request);

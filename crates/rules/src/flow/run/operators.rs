@@ -4,7 +4,7 @@ use throughline_program::Nature;
 use throughline_syntax::{ExprId, ExprKind, Family, Name};
 
 use super::Run;
-use crate::flow::domain::{Checks, Classes, Implied, Key, Origin, Value, What};
+use crate::flow::domain::{Classes, Implied, Key, Origin, Value, What};
 
 impl Run<'_> {
     pub(super) fn test(&mut self, condition: ExprId) -> Implied {
@@ -228,7 +228,7 @@ fn type_key() -> Key {
 fn bounded(value: &Value, operator: &str, bound: &Value) -> Option<Implied> {
     let (What::Int(bound), Some(implied)) = (&bound.what, value.implied.as_deref()) else { return None };
     let none = if value.what == What::Position { -1 } else { 0 };
-    let some = implied.mapped(Checks::clone);
+    let some = implied.clone();
     match (operator, bound - none) {
         (">", 0) | (">=", 1) => Some(some),
         ("==" | "<=", 0) | ("<", 1) => Some(some.negated()),

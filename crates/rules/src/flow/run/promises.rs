@@ -7,21 +7,22 @@ use super::Run;
 use super::invocation::Invocation;
 use crate::flow::domain::{Key, Value, Variable, What};
 
-const RESOLVER: &str = "<resolve>";
+const SETTLER: &str = "<resolve>";
 
-pub fn resolver() -> Value {
-    What::Library(RESOLVER.into()).into()
+/// A promise's `resolve`, or Express's `next`.
+pub fn settler() -> Value {
+    What::Library(SETTLER.into()).into()
 }
 
 impl Run<'_> {
     pub(super) fn promise(&mut self, call: &Invocation) -> Value {
         let executor = call.argument(0).cloned().unwrap_or_default();
         let What::Function(function) = executor.what else { return Value::default() };
-        let held = Variable::Undeclared(RESOLVER.into());
+        let held = Variable::Undeclared(SETTLER.into());
         let mut values = vec![Value::default(); self.program[function].shape().parameters.len() + 1];
         values[0] = executor;
-        values.iter_mut().skip(1).take(1).for_each(|first| *first = resolver());
-        self.state.set(held, resolver(), None);
+        values.iter_mut().skip(1).take(1).for_each(|first| *first = settler());
+        self.state.set(held, settler(), None);
         let before = self.state.clone();
         if self.may_run(function) {
             self.calls.insert((function, self.frame.function));
@@ -35,7 +36,7 @@ impl Run<'_> {
 
     /// Whether `function`, which is written at `written`, resolves a promise. It then takes `value`. Express's `next` is one too.
     pub(super) fn settle(&mut self, function: &Value, written: ExprId, value: &Value) -> bool {
-        let place = self.place_of(written).filter(|_| function.label().is_some_and(|label| label == RESOLVER));
+        let place = self.place_of(written).filter(|_| function.label().is_some_and(|label| label == SETTLER));
         let Some(place) = place else { return false };
         self.change(&place, &function.clone().with_part(Key::Any, value.clone(), &self.inputs));
         true

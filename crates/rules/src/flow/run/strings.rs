@@ -8,13 +8,14 @@ use throughline_syntax::{ExprId, ExprKind, Family};
 
 use super::Run;
 use super::invocation::Invocation;
+use crate::flow::compiled;
 use crate::flow::domain::{Classes, HOLE, Key, Taint, Turn, Value, What};
 use crate::flow::model::{Effect, Pick, Summary};
 
 /// `%s`, `%(name)s`, `%1$s`, `%[1]v`, `{}`, `{0}`, `{name.field:>4}`.
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     let printf = r"%(?:\((?<key>\w+)\)|(?<nth>\d+)\$|\[(?<bracketed>\d+)\])?[-+#0-9.]*(?<verb>[a-zA-Z%])";
-    Regex::new(&format!(r"{printf}|\{{(?<name>\w*)(?:[.\[:!,][^{{}}]*)?\}}")).expect("a valid pattern")
+    compiled(&format!(r"{printf}|\{{(?<name>\w*)(?:[.\[:!,][^{{}}]*)?\}}"))
 });
 
 fn written(value: &Value) -> String {
