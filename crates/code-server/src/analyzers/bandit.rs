@@ -20,7 +20,7 @@ const LAUNCH: Launch = Launch {
         ("PYTHONSAFEPATH", "1"),
         ("PYTHONUTF8", "1"),
         // Its plug-in loader keeps a cache unless the folder cannot be made.
-        ("XDG_CACHE_HOME", "/dev/null"),
+        if cfg!(windows) { ("LOCALAPPDATA", "NUL") } else { ("XDG_CACHE_HOME", "/dev/null") },
     ],
     folder: None,
 };

@@ -66,7 +66,8 @@ impl Analyzer {
 impl Job<'_> {
     /// The reports on `files`, a command line's worth at a time. Their paths are absolute, so none passes for an option.
     fn reports<T: serde::de::DeserializeOwned>(&self, launch: &process::Launch, files: &[&str]) -> Result<Vec<T>> {
-        const LONGEST_COMMAND: usize = if cfg!(windows) { 24_000 } else { 100_000 };
+        // A batch file's command line holds 8,191 characters.
+        const LONGEST_COMMAND: usize = if cfg!(windows) { 7_000 } else { 100_000 };
         let paths: Vec<_> = files.iter().map(|file| self.root.path().join(file)).collect();
         let longest = paths.iter().map(|path| path.as_os_str().len() + 1).max().unwrap_or(1);
         let batches = paths.chunks((LONGEST_COMMAND / longest).max(1));

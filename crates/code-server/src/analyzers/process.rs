@@ -14,6 +14,8 @@ use serde::de::DeserializeOwned;
 use throughline_core::tool::Call;
 use throughline_core::{secrets, text, wording};
 
+/// On Windows, npm installs a program as a batch file.
+const EXTENSIONS: &[&str] = if cfg!(windows) { &["exe", "cmd"] } else { &[""] };
 const OUTPUT_LIMIT: u64 = 64 << 20;
 const POLL: Duration = Duration::from_millis(10);
 /// The program is ended this long before the call is, since a standalone server exits at the call's limit.
@@ -44,7 +46,9 @@ impl Installed {
         let listed = env::var_os("PATH").unwrap_or_default();
         let folders: Vec<_> =
             env::split_paths(&listed).filter(|folder| folder.is_absolute()).filter_map(|it| outside(&it)).collect();
-        let mut files = folders.iter().map(|folder| folder.join(name).with_extension(env::consts::EXE_EXTENSION));
+        let mut files = folders
+            .iter()
+            .flat_map(|folder| EXTENSIONS.iter().map(|extension| folder.join(name).with_extension(extension)));
         let file = files.find(|file| outside(file).is_some_and(|real| real.is_file())).with_context(|| {
             format!(
                 "{name} is not installed in a folder of the server's PATH outside the root. A copy inside the project is \

@@ -72,7 +72,8 @@ impl Sources {
         files.retain(|file| seen.insert(file.real_path()));
         files.sort_by_key(|file| Reverse(file.stamp.modified));
 
-        let Some(only) = only.map(|only| only.trim_start_matches("./").trim_end_matches('/')) else {
+        let only = only.map(|only| with_slashes(Path::new(only)));
+        let Some(only) = only.as_deref().map(|only| only.trim_start_matches("./").trim_end_matches('/')) else {
             call.notes(Note::naming("not_followed", "links that lead out of their --logs folder", &passed.links));
             call.notes(Note::naming(
                 "not_logs",
@@ -155,7 +156,7 @@ pub fn is_log_name(name: &str) -> bool {
         |word: &str| among(word, "log logs out err stdout stderr txt json jsonl ndjson info warning error access");
     !name.starts_with('.')
         && (extension(name).is_none_or(|extension| extension.split(['-', '_']).any(is_log_word))
-            || name.contains(".log."))
+            || name.to_ascii_lowercase().contains(".log."))
 }
 
 /// Less what rotation has added.
