@@ -1,7 +1,10 @@
 //! The languages that are read: one row each.
 
+use std::time::Duration;
+
 use throughline_core::{Cancel, Cancelled};
 
+use crate::allowance::{Allowance, TIME_LIMIT, piles_up_angles};
 use crate::lower::Source;
 use crate::{Unit, go, java, outline, python, script, vue};
 
@@ -24,24 +27,27 @@ pub struct Language {
     pub name: &'static str,
     pub family: Family,
     extensions: &'static [&'static str],
-    lower: fn(Source) -> Result<Unit, Cancelled>,
+    /// Whether its grammar reads `<` both as a comparison and as the start of a type's arguments.
+    has_angles: bool,
+    /// None if the allowance ran out.
+    lower: fn(Source) -> Option<Unit>,
 }
 
 #[rustfmt::skip]
 static LANGUAGES: &[Language] = &[
-    Language { name: "Java", family: Family::Java, extensions: &["java"], lower: java::lower },
-    Language { name: "JavaScript", family: Family::Script, extensions: &["js", "jsx", "mjs", "cjs"], lower: script::javascript },
-    Language { name: "TypeScript", family: Family::Script, extensions: &["ts", "mts", "cts"], lower: script::typescript },
-    Language { name: "TypeScript", family: Family::Script, extensions: &["tsx"], lower: script::tsx },
-    Language { name: "Vue", family: Family::Script, extensions: &["vue"], lower: vue::lower },
-    Language { name: "Python", family: Family::Python, extensions: &["py"], lower: python::lower },
-    Language { name: "Go", family: Family::Go, extensions: &["go"], lower: go::lower },
-    Language { name: "Rust", family: Family::Outline, extensions: &["rs"], lower: outline::rust },
-    Language { name: "C", family: Family::Outline, extensions: &["c", "h"], lower: outline::c },
-    Language { name: "C#", family: Family::Outline, extensions: &["cs"], lower: outline::c_sharp },
-    Language { name: "PHP", family: Family::Outline, extensions: &["php"], lower: outline::php },
-    Language { name: "Ruby", family: Family::Outline, extensions: &["rb", "rake"], lower: outline::ruby },
-    Language { name: "Kotlin", family: Family::Outline, extensions: &["kt", "kts"], lower: outline::kotlin },
+    Language { name: "Java", family: Family::Java, extensions: &["java"], has_angles: true, lower: java::lower },
+    Language { name: "JavaScript", family: Family::Script, extensions: &["js", "jsx", "mjs", "cjs"], has_angles: true, lower: script::javascript },
+    Language { name: "TypeScript", family: Family::Script, extensions: &["ts", "mts", "cts"], has_angles: true, lower: script::typescript },
+    Language { name: "TypeScript", family: Family::Script, extensions: &["tsx"], has_angles: true, lower: script::tsx },
+    Language { name: "Vue", family: Family::Script, extensions: &["vue"], has_angles: true, lower: vue::lower },
+    Language { name: "Python", family: Family::Python, extensions: &["py"], has_angles: false, lower: python::lower },
+    Language { name: "Go", family: Family::Go, extensions: &["go"], has_angles: false, lower: go::lower },
+    Language { name: "Rust", family: Family::Outline, extensions: &["rs"], has_angles: false, lower: outline::rust },
+    Language { name: "C", family: Family::Outline, extensions: &["c", "h"], has_angles: false, lower: outline::c },
+    Language { name: "C#", family: Family::Outline, extensions: &["cs"], has_angles: true, lower: outline::c_sharp },
+    Language { name: "PHP", family: Family::Outline, extensions: &["php"], has_angles: false, lower: outline::php },
+    Language { name: "Ruby", family: Family::Outline, extensions: &["rb", "rake"], has_angles: false, lower: outline::ruby },
+    Language { name: "Kotlin", family: Family::Outline, extensions: &["kt", "kts"], has_angles: true, lower: outline::kotlin },
 ];
 
 impl Language {
@@ -57,7 +63,33 @@ impl Language {
     }
 }
 
-/// Text with syntax errors gives what can be read, and [`Unit::error_lines`].
+/// Text with syntax errors gives what can be read, and [`Unit::error_lines`]. Text that would cost too much time or
+/// memory gives a unit that [`is_unread`](Unit::is_unread).
 pub fn parse(language: &'static Language, text: &str, cancel: &Cancel) -> Result<Unit, Cancelled> {
-    (language.lower)(Source { language, text, cancel })
+    parse_within(TIME_LIMIT, language, text, cancel)
+}
+
+fn parse_within(time: Duration, language: &'static Language, text: &str, cancel: &Cancel) -> Result<Unit, Cancelled> {
+    let allowance = &Allowance::new(time, cancel);
+    let is_hopeless = language.has_angles && piles_up_angles(text);
+    match if is_hopeless { None } else { (language.lower)(Source { language, text, allowance }) } {
+        Some(unit) if !allowance.is_spent() => Ok(unit),
+        _ => cancel.check().map(|()| Unit { is_unread: true, error_lines: vec![1], ..Unit::empty(language, text) }),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_runs_out_of_time_is_unread_and_the_next_is_not() {
+        // From each `/*` the lexer seeks the comment's end through all the rest.
+        let (java, cancel) = (Language::of("A.java").unwrap(), Cancel::default());
+        for text in ["/* ".repeat(30_000), "class A {}".into()] {
+            let unit = parse_within(Duration::ZERO, java, &text, &cancel).unwrap();
+            assert_eq!((unit.is_unread, unit.definitions().count(), unit.error_lines), (true, 1, vec![1]));
+        }
+        assert_eq!(parse(java, "class B {}", &cancel).unwrap().definitions().count(), 2);
+    }
 }

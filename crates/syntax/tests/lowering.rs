@@ -123,6 +123,22 @@ fn nesting_past_the_limit_is_reported_and_the_rest_is_read() {
 }
 
 #[test]
+fn no_chain_or_doubling_makes_the_ir_deeper_than_the_limit() {
+    for (path, text) in [
+        ("A.java", format!("class A {{ int{} a; }}", "[]".repeat(10_000))),
+        ("a.py", format!("match a:\n case a{}: pass", ".b".repeat(10_000))),
+        ("a.vue", format!("<template>{{{{ a{} }}}}</template>", "|f".repeat(10_000))),
+        ("a.js", format!("{}0{}", "a[".repeat(40), "]++".repeat(40))),
+        ("a.go", format!("package p\nvar c {}int", "chan ".repeat(40))),
+    ] {
+        let unit = unit(path, &text);
+        let (last, _) = unit.exprs().last().expect("an expression");
+        assert_eq!(unit.error_lines.len(), 1, "{path}");
+        assert!(unit.descendants(last).take(8001).count() <= 8000, "{path}");
+    }
+}
+
+#[test]
 fn a_cancelled_parse_leaves_nothing_for_the_next() {
     let cancel = Cancel::default();
     cancel.cancel();

@@ -44,12 +44,13 @@ impl Lowering<'_, Go> {
 
     /// A constant with no value has the type of the one before it. Gives the type.
     fn variables(&mut self, kind: DefKind, spec: Node, whole: Node, before: Option<ExprId>) -> Option<ExprId> {
-        let (names, values) = (spec.fields("name"), spec.field("value").parts());
+        let (names, written) = (spec.fields("name"), spec.field("value"));
+        let values = written.parts();
         let ty = spec.field("type").map(|ty| self.ty(ty)).or(before.filter(|_| values.is_empty()));
         let shared = (values.len() == 1 && names.len() > 1).then(|| self.shared(values[0]));
         for (index, name) in names.into_iter().enumerate() {
             let def = self.define(kind, Some(name), whole);
-            self.header_ends(def, spec.field("value"));
+            self.header_ends(def, written);
             self.flag(def, Flags::FINAL, kind == DefKind::Constant);
             self.def(def).ty = ty;
             self.initialise(def, |go| match shared {
@@ -114,12 +115,13 @@ impl Lowering<'_, Go> {
 
     fn fields(&mut self, node: Node) {
         let names: Vec<_> = node.fields("name").into_iter().map(Some).collect();
+        let (tag, written) = (node.field("tag"), node.field("type"));
         for name in if names.is_empty() { vec![None] } else { names } {
             let def = self.define(DefKind::Field, name, node);
-            self.header_ends(def, node.field("tag"));
-            let ty = node.field("type").map(|ty| self.inside(def, |go| go.ty(ty)));
+            self.header_ends(def, tag);
+            let ty = written.map(|ty| self.inside(def, |go| go.ty(ty)));
             self.def(def).ty = ty;
-            self.def(def).annotations = self.exprs(node.fields("tag"));
+            self.def(def).annotations = self.exprs(Vec::from_iter(tag));
             if let (None, Some(ty)) = (name, ty) {
                 self.def(def).name = self.unit[self.unit.head(ty)].name().unwrap_or_default();
                 self.flag(def, Flags::EMBEDDED, true);

@@ -5,7 +5,6 @@ mod declarations;
 mod expressions;
 mod statements;
 
-use throughline_core::Cancelled;
 use tree_sitter::Node;
 
 use crate::lower::{Grammar, Lowering, Source};
@@ -31,9 +30,9 @@ impl Grammar for Go {
     }
 }
 
-pub(crate) fn lower(source: Source) -> Result<Unit, Cancelled> {
+pub(crate) fn lower(source: Source) -> Option<Unit> {
     let tree = source.tree(tree_sitter_go::LANGUAGE, None)?;
     let mut lowering = Lowering::new(source, Go);
     lowering.program(tree.root_node());
-    Ok(lowering.finish())
+    Some(lowering.finish())
 }

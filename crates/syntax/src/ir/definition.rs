@@ -45,6 +45,24 @@ pub struct Shape {
 }
 
 impl Definition {
+    /// On one line, and with no text of its own.
+    pub(crate) fn new(kind: DefKind, name: Name, parent: DefId, line: u32) -> Self {
+        Self {
+            name,
+            kind,
+            flags: Flags::empty(),
+            parent,
+            line,
+            start_line: line,
+            end_line: line,
+            header: Span::default(),
+            ty: None,
+            value: None,
+            annotations: Exprs::default(),
+            shape: None,
+        }
+    }
+
     pub fn shape(&self) -> &Shape {
         static NONE: Shape = Shape {
             parameters: Vec::new(),

@@ -7,7 +7,7 @@ use super::{ExprId, Name, Span, Text};
 #[derive(Clone, Debug, Default)]
 pub struct Template {
     pub elements: Vec<Element>,
-    /// The names after a `|`, as Vue 2 applies filters.
+    /// The names after a `|`, as Vue 2 applies filters, in order.
     pub filters: Vec<ExprId>,
     /// The code of each `<script>` block.
     pub scripts: Vec<Span>,

@@ -16,6 +16,8 @@ pub struct Unit {
     pub template: Option<Box<Template>>,
     /// Where the text could not be read.
     pub error_lines: Vec<u32>,
+    /// None of the text was read, since that would have cost too much time or memory.
+    pub is_unread: bool,
     pub(crate) definitions: Vec<Definition>,
     pub(crate) exprs: Vec<Expr>,
     pub(crate) lists: Vec<ExprId>,
@@ -29,6 +31,8 @@ pub struct Unit {
     pub(crate) members: Vec<Member>,
     /// In the order of their targets, then of the source.
     pub(crate) assignments: Vec<Assignment>,
+    /// Each label of a case, in order, with the subject of its switch.
+    pub(crate) labels: Vec<(ExprId, ExprId)>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -57,6 +61,29 @@ pub struct Assignment {
 }
 
 impl Unit {
+    /// With the module as its only definition.
+    pub(crate) fn empty(language: &'static Language, text: &str) -> Self {
+        let module = Definition::new(DefKind::Module, Name::default(), DefId::MODULE, 1);
+        Self {
+            language,
+            package: None,
+            wildcards: Vec::new(),
+            template: None,
+            error_lines: Vec::new(),
+            is_unread: false,
+            definitions: vec![Definition { end_line: text.lines().count().max(1) as u32, ..module }],
+            exprs: Vec::new(),
+            lists: Vec::new(),
+            statements: Vec::new(),
+            texts: String::new(),
+            line_starts: Vec::new(),
+            tagged: Vec::new(),
+            members: Vec::new(),
+            assignments: Vec::new(),
+            labels: Vec::new(),
+        }
+    }
+
     pub fn definitions(&self) -> impl Iterator<Item = (DefId, &Definition)> {
         self.definitions.iter().enumerate().map(|(index, definition)| (DefId::at(index), definition))
     }
@@ -243,11 +270,7 @@ impl Unit {
 
     /// What the switch that has `label` as a case compares it with.
     pub fn switch_subject(&self, label: ExprId) -> Option<ExprId> {
-        let has_label = |case: &Stmt| matches!(case, Stmt::Case { labels, .. } if self[*labels].contains(&label));
-        self.statements.iter().find_map(|statement| match *statement {
-            Stmt::Switch { subject, cases } if self[cases].iter().any(has_label) => subject,
-            _ => None,
-        })
+        Some(self.labels[self.labels.binary_search_by_key(&label, |(label, _)| *label).ok()?].1)
     }
 
     /// `expr` and every expression inside it, but for the bodies and members of its definitions.

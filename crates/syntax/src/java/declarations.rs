@@ -52,7 +52,7 @@ impl Lowering<'_, Java> {
 
     /// Reads the flags and annotations of `node`, and starts the header after the leading annotations.
     pub(super) fn modifiers(&mut self, def: DefId, node: Node) {
-        let Some(modifiers) = node.part("modifiers") else { return };
+        let Some(modifiers) = node.first().filter(|first| first.kind() == "modifiers") else { return };
         let mut annotations = Vec::new();
         let mut first_keyword = None;
         for modifier in modifiers.children(&mut modifiers.walk()).filter(|modifier| !modifier.is_extra()) {
@@ -143,6 +143,9 @@ impl Lowering<'_, Java> {
             java.parameters(node.field("parameters"));
             if node.kind() == "compact_constructor_declaration" {
                 java.take_components(def);
+            }
+            if kind == DefKind::Method {
+                java.note_method(java.unit[def].parent, java.unit[def].name, java.unit[def].shape().parameters.len());
             }
             java.list_of(node.part("throws").parts(), |java, thrown| java.ty(Some(thrown)));
             java.def(def).value = java.optional(node.field("value"));

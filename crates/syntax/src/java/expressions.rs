@@ -110,7 +110,7 @@ impl Lowering<'_, Java> {
     fn receiver(&mut self, node: Node) -> ExprId {
         let written = node.field("object");
         let object = self.expr(written);
-        let qualified = written.and_then(|object| object.next_named_sibling()).filter(|next| next.kind() == "super");
+        let qualified = node.find(|part| Some(*part) != written).filter(|next| next.kind() == "super");
         qualified.map_or(object, |keyword| self.member(object, Some(keyword)))
     }
 

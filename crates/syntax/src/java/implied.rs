@@ -39,6 +39,7 @@ impl Lowering<'_, Java> {
 
     pub(super) fn children(&self, class: DefId) -> impl Iterator<Item = DefId> {
         (class.index() + 1..self.unit.definitions.len())
+            .take_while(|_| self.may_go_on())
             .map(DefId::at)
             .filter(move |def| self.unit[*def].parent == class)
     }
@@ -56,6 +57,11 @@ impl Lowering<'_, Java> {
         def
     }
 
+    /// False if `class` already has such a method.
+    pub(super) fn note_method(&mut self, class: DefId, name: Name, parameters: usize) -> bool {
+        self.grammar.methods.insert((class, name, parameters))
+    }
+
     /// None where the owner already has a method of that name and as many parameters.
     pub(super) fn imply_method(
         &mut self,
@@ -64,11 +70,7 @@ impl Lowering<'_, Java> {
         parameters: &[(Name, Option<ExprId>)],
         result: Option<ExprId>,
     ) -> Option<DefId> {
-        let is_same = |def: DefId| {
-            let method = &self.unit[def];
-            method.kind == DefKind::Method && method.name == name && method.shape().parameters.len() == parameters.len()
-        };
-        if self.children(self.owner).any(is_same) {
+        if !self.note_method(self.owner, name.into(), parameters.len()) || !self.may_go_on() {
             return None;
         }
         let def = self.imply(DefKind::Method, name, origin);

@@ -7,16 +7,18 @@ mod implied;
 mod lombok;
 mod statements;
 
-use throughline_core::Cancelled;
+use foldhash::HashSet;
 use tree_sitter::Node;
 
 use crate::lower::{Grammar, Lowering, Source};
-use crate::{DefId, DefKind, ExprId, Role, Unit};
+use crate::{DefId, DefKind, ExprId, Name, Role, Unit};
 
 #[derive(Default)]
 struct Java {
     /// The variable that takes the value of the switch expression being lowered.
     switch_result: Option<DefId>,
+    /// The class, name and number of parameters of each method.
+    methods: HashSet<(DefId, Name, usize)>,
 }
 
 impl Grammar for Java {
@@ -40,9 +42,9 @@ impl Grammar for Java {
     }
 }
 
-pub(crate) fn lower(source: Source) -> Result<Unit, Cancelled> {
+pub(crate) fn lower(source: Source) -> Option<Unit> {
     let tree = source.tree(tree_sitter_java::LANGUAGE, None)?;
     let mut lowering = Lowering::new(source, Java::default());
     lowering.program(tree.root_node());
-    Ok(lowering.finish())
+    Some(lowering.finish())
 }

@@ -4,11 +4,22 @@ use std::borrow::Cow;
 
 use tree_sitter::Node;
 
-use super::{Grammar, Lowering, Syntax, Write};
+use super::{DEPTH_LIMIT, Grammar, Lowering, Syntax, Write};
 use crate::{DefId, Expr, ExprId, ExprKind, Exprs, Name, Role, Text};
+
+/// A level of the source may be two of the IR. Some chains are flat in the source: `a[][]…`, or Vue's filters.
+const HEIGHT_LIMIT: u16 = 2 * DEPTH_LIMIT as u16;
+/// What an expression counts as that holds another twice, and so doubles every walk over it. Seven fit in each other.
+const HEIGHT_OF_DOUBLING: u16 = HEIGHT_LIMIT / 8;
 
 impl<G: Grammar> Lowering<'_, G> {
     pub fn push(&mut self, kind: ExprKind, line: u32) -> ExprId {
+        let height = self.height_of(kind);
+        if height > HEIGHT_LIMIT {
+            self.unit.error_lines.push(line.max(1));
+            return self.nothing(line);
+        }
+        self.heights.push(height);
         let id = ExprId::at(self.unit.exprs.len());
         let (single, lists) = kind.operands();
         let listed = lists.iter().flat_map(|list| &self.unit.lists[list.range()]);
@@ -20,6 +31,15 @@ impl<G: Grammar> Lowering<'_, G> {
         }
         self.unit.exprs.push(Expr { kind, role: Role::Value, line, owner: self.owner, parent: None });
         id
+    }
+
+    fn height_of(&self, kind: ExprKind) -> u16 {
+        let repeated = match (kind, kind.operands().0) {
+            (ExprKind::Assign { target, value }, _) => Some(target).filter(|it| self.unit[*it].parent == Some(value)),
+            (_, [first, second, _]) => first.filter(|_| first == second),
+        };
+        let step = |child| if Some(child) == repeated { HEIGHT_OF_DOUBLING } else { 1 };
+        kind.children(&self.unit).map(|child| self.heights[child.index()] + step(child)).max().unwrap_or(0)
     }
 
     /// A node that is missing from broken code gives an empty `Other`.

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::Write;
 use crate::ir::Member;
-use crate::{Assignment, DefId, DefKind, Definition, ExprId, ExprKind, Flags, Name, Span, Unit};
+use crate::{Assignment, DefId, DefKind, Definition, ExprId, ExprKind, Flags, Name, Unit};
 
 pub(super) fn index(unit: &mut Unit, writes: &[Write], assigns_members: bool) {
     let declared = unit.definitions().skip(1).filter(|(_, it)| !it.is(Flags::LOCAL) && !it.name.is_empty());
@@ -117,19 +117,6 @@ fn create(unit: &mut Unit, holder: DefId, flags: Flags, name: Name, target: Expr
         ExprKind::Cast { ty, .. } => Some(ty),
         _ => None,
     };
-    unit.definitions.push(Definition {
-        name,
-        kind: DefKind::Field,
-        flags,
-        parent: holder,
-        line,
-        start_line: line,
-        end_line: line,
-        header: Span::default(),
-        ty,
-        value: None,
-        annotations: Default::default(),
-        shape: None,
-    });
+    unit.definitions.push(Definition { flags, ty, ..Definition::new(DefKind::Field, name, holder, line) });
     DefId::at(unit.definitions.len() - 1)
 }

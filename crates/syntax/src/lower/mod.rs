@@ -14,6 +14,11 @@ use crate::{Block, DefId, DefKind, Definition, ExprId, Flags, Name, Role, Shape,
 
 /// Code that is nested deeper than this is machine output, and is reported as unread.
 const DEPTH_LIMIT: u32 = 4000;
+/// The same for definitions inside each other, where many questions cost the square of the depth.
+const OWNER_DEPTH_LIMIT: u32 = 200;
+/// A unit may have this many parts, and one more for each byte. A type or an annotation that several names share is
+/// lowered for each, which doubles at every level.
+const SPARE_PARTS: usize = 50_000;
 
 /// One language's part in a lowering.
 pub(crate) trait Grammar: Sized {
@@ -51,41 +56,26 @@ pub(crate) struct Lowering<'s, G> {
     /// The first expression of the block that was closed last.
     last_block: ExprId,
     depth: u32,
+    owner_depth: u32,
+    /// For each expression, how far below it the IR goes.
+    heights: Vec<u16>,
 }
 
 impl<'s, G: Grammar> Lowering<'s, G> {
     pub fn new(source: Source<'s>, grammar: G) -> Self {
-        let unit = Unit {
-            language: source.language,
-            package: None,
-            wildcards: Vec::new(),
-            template: None,
-            error_lines: Vec::new(),
-            definitions: Vec::new(),
-            exprs: Vec::new(),
-            lists: Vec::new(),
-            statements: Vec::new(),
-            texts: String::new(),
-            line_starts: Vec::new(),
-            tagged: Vec::new(),
-            members: Vec::new(),
-            assignments: Vec::new(),
-        };
-        let (pending, writes) = (Vec::new(), Vec::new());
-        let mut lowering = Self {
+        Self {
             source,
-            unit,
+            unit: Unit::empty(source.language, source.text),
             grammar,
             owner: DefId::MODULE,
             scopes: Scopes::new(),
-            pending,
-            writes,
+            pending: Vec::new(),
+            writes: Vec::new(),
             last_block: ExprId::at(0),
             depth: 0,
-        };
-        lowering.add(DefKind::Module, Name::default(), 1);
-        lowering.def(DefId::MODULE).end_line = source.text.lines().count().max(1) as u32;
-        lowering
+            owner_depth: 0,
+            heights: Vec::new(),
+        }
     }
 
     /// Lowers the top-level statements of a tree.
@@ -100,9 +90,11 @@ impl<'s, G: Grammar> Lowering<'s, G> {
 
     pub fn finish(mut self) -> Unit {
         self.shape(DefId::MODULE).body = Some(self.close_block(0, 0));
-        self.scopes.bind_names::<G>(&mut self.unit);
+        self.scopes.bind_names::<G>(&mut self.unit, self.source.allowance);
         let mut unit = self.unit;
         members::index(&mut unit, &self.writes, G::ASSIGNS_MEMBERS);
+        keep_lines_in_file(&mut unit);
+        unit.labels.sort_unstable();
         unit.error_lines.sort_unstable();
         unit.error_lines.dedup();
         unit.definitions.shrink_to_fit();
@@ -133,22 +125,9 @@ impl<'s, G: Grammar> Lowering<'s, G> {
 
     /// A definition that has no text of its own.
     pub fn add(&mut self, kind: DefKind, name: Name, line: u32) -> DefId {
-        let is_member = self.unit.definitions.is_empty()
-            || self.unit[self.owner].kind.holds_members() && self.scopes.is_top_of(self.owner);
-        self.unit.definitions.push(Definition {
-            name,
-            kind,
-            flags: if is_member { Flags::empty() } else { Flags::LOCAL },
-            parent: self.owner,
-            line,
-            start_line: line,
-            end_line: line,
-            header: Span::default(),
-            ty: None,
-            value: None,
-            annotations: Default::default(),
-            shape: None,
-        });
+        let is_member = self.unit[self.owner].kind.holds_members() && self.scopes.is_top_of(self.owner);
+        let flags = if is_member { Flags::empty() } else { Flags::LOCAL };
+        self.unit.definitions.push(Definition { flags, ..Definition::new(kind, name, self.owner, line) });
         DefId::at(self.unit.definitions.len() - 1)
     }
 
@@ -183,13 +162,22 @@ impl<'s, G: Grammar> Lowering<'s, G> {
     /// Runs `lower` with `def` as the owner, and in its scope if it opens one.
     pub fn inside<T>(&mut self, def: DefId, lower: impl FnOnce(&mut Self) -> T) -> T {
         let kind = self.unit[def].kind;
-        let outer_owner = std::mem::replace(&mut self.owner, def);
         let outer_scope = self.scopes.current;
         if kind.is_callable() || kind.holds_members() || kind == DefKind::TypeAlias {
             self.scopes.open(Some(def));
         }
+        let result = self.owned_by(def, lower);
+        self.scopes.current = outer_scope;
+        result
+    }
+
+    /// Runs `lower` with `def` as the owner, in the scope around it.
+    pub fn owned_by<T>(&mut self, def: DefId, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.owner, def);
+        self.owner_depth += 1;
         let result = lower(self);
-        (self.owner, self.scopes.current) = (outer_owner, outer_scope);
+        self.owner_depth -= 1;
+        self.owner = outer;
         result
     }
 
@@ -198,9 +186,18 @@ impl<'s, G: Grammar> Lowering<'s, G> {
         self.def(def).value = self.inside(def, lower);
     }
 
+    /// False once the file has cost too much. What is lowered is then thrown away.
+    pub fn may_go_on(&self) -> bool {
+        let Unit { definitions, exprs, lists, .. } = &self.unit;
+        if definitions.len() + exprs.len().max(lists.len()) > SPARE_PARTS + self.source.text.len() {
+            self.source.allowance.give_up();
+        }
+        self.source.allowance.permits_step()
+    }
+
     /// Guards a step into nested code.
     pub fn deeper<T>(&mut self, node: Node, lower: impl FnOnce(&mut Self) -> T) -> Option<T> {
-        if self.depth >= DEPTH_LIMIT {
+        if self.depth >= DEPTH_LIMIT || self.owner_depth >= OWNER_DEPTH_LIMIT || !self.may_go_on() {
             self.unit.error_lines.push(node.line());
             return None;
         }
@@ -222,6 +219,13 @@ impl<'s, G: Grammar> Lowering<'s, G> {
         if matches!(statement, Stmt::Loop { .. }) {
             let start = self.last_block;
             self.writes.iter_mut().rev().take_while(|write| write.at >= start).for_each(|write| write.since = start);
+        }
+        if let Stmt::Switch { subject: Some(subject), cases } = statement {
+            let Unit { statements, lists, labels, .. } = &mut self.unit;
+            for case in &statements[cases.range()] {
+                let Stmt::Case { labels: own, .. } = case else { continue };
+                labels.extend(lists[own.range()].iter().map(|label| (*label, subject)));
+            }
         }
         self.pending.push(statement);
     }
@@ -311,4 +315,18 @@ impl<'s, G: Grammar> Lowering<'s, G> {
         self.emit(Stmt::Declare(def));
         def
     }
+}
+
+/// What is missing from broken code has no line, or the one after the last.
+fn keep_lines_in_file(unit: &mut Unit) {
+    let last = unit[DefId::MODULE].end_line;
+    for definition in &mut unit.definitions {
+        definition.start_line = definition.start_line.clamp(1, last);
+        definition.end_line = definition.end_line.clamp(definition.start_line, last);
+        definition.line = definition.line.clamp(definition.start_line, definition.end_line);
+    }
+    for expr in &mut unit.exprs {
+        expr.line = if expr.line == 0 { unit.definitions[expr.owner.index()].line } else { expr.line.min(last) };
+    }
+    unit.error_lines.iter_mut().for_each(|line| *line = last.min(*line));
 }

@@ -3,16 +3,16 @@
 use std::cell::RefCell;
 use std::ops::ControlFlow;
 
-use throughline_core::{Cancel, Cancelled};
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Range, Tree};
 
 use crate::Language;
+use crate::allowance::Allowance;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Source<'s> {
     pub language: &'static Language,
     pub text: &'s str,
-    pub cancel: &'s Cancel,
+    pub allowance: &'s Allowance<'s>,
 }
 
 thread_local! {
@@ -20,19 +20,20 @@ thread_local! {
 }
 
 impl Source<'_> {
-    /// The tree of one range of the text, or of all of it. Positions are those of the whole.
-    pub fn tree(&self, grammar: impl Into<tree_sitter::Language>, range: Option<Range>) -> Result<Tree, Cancelled> {
+    /// The tree of one range of the text, or of all of it. Positions are those of the whole. None if the allowance
+    /// runs out.
+    pub fn tree(&self, grammar: impl Into<tree_sitter::Language>, range: Option<Range>) -> Option<Tree> {
         PARSER.with_borrow_mut(|parser| {
-            // This also drops what a cancelled parse left behind.
+            // This also drops what a stopped parse left behind.
             parser.set_language(&grammar.into()).expect("the grammars are built for this tree-sitter");
             parser.set_included_ranges(range.as_slice()).expect("one range is in order");
-            let mut watch = |_: &ParseState| match self.cancel.is_cancelled() {
-                true => ControlFlow::Break(()),
-                false => ControlFlow::Continue(()),
+            let mut watch = |_: &ParseState| match self.allowance.permits_more() {
+                true => ControlFlow::Continue(()),
+                false => ControlFlow::Break(()),
             };
             let mut read = |offset: usize, _| self.text.as_bytes().get(offset..).unwrap_or_default();
             let options = ParseOptions::new().progress_callback(&mut watch);
-            parser.parse_with_options(&mut read, None, Some(options)).ok_or(Cancelled)
+            parser.parse_with_options(&mut read, None, Some(options))
         })
     }
 
@@ -66,13 +67,21 @@ pub(crate) trait Syntax<'t>: Sized {
     fn line(self) -> u32;
     fn last_line(self) -> u32;
 
+    /// The first of the parts that passes `test`.
+    fn find(self, test: impl Fn(&Node<'t>) -> bool) -> Option<Node<'t>>;
+
     fn first(self) -> Option<Node<'t>> {
-        self.parts().first().copied()
+        self.find(|_| true)
     }
 
     fn part(self, kind: &str) -> Option<Node<'t>> {
-        self.parts().into_iter().find(|part| part.kind() == kind)
+        self.find(|part| part.kind() == kind)
     }
+}
+
+/// What the parser skipped counts as an extra too, and often holds whole statements.
+fn is_part(child: &Node) -> bool {
+    !child.is_extra() || child.is_error()
 }
 
 impl<'t> Syntax<'t> for Node<'t> {
@@ -88,8 +97,14 @@ impl<'t> Syntax<'t> for Node<'t> {
         if self.named_child_count() == 0 {
             return Vec::new();
         }
-        // What the parser skipped counts as an extra too, and often holds whole statements.
-        self.named_children(&mut self.walk()).filter(|child| !child.is_extra() || child.is_error()).collect()
+        self.named_children(&mut self.walk()).filter(is_part).collect()
+    }
+
+    fn find(self, test: impl Fn(&Node<'t>) -> bool) -> Option<Node<'t>> {
+        if self.named_child_count() == 0 {
+            return None;
+        }
+        self.named_children(&mut self.walk()).filter(is_part).find(test)
     }
 
     fn has_token(self, token: &str) -> bool {
@@ -118,6 +133,10 @@ impl<'t> Syntax<'t> for Option<Node<'t>> {
 
     fn parts(self) -> Vec<Node<'t>> {
         self.map(Syntax::parts).unwrap_or_default()
+    }
+
+    fn find(self, test: impl Fn(&Node<'t>) -> bool) -> Option<Node<'t>> {
+        self?.find(test)
     }
 
     fn has_token(self, token: &str) -> bool {

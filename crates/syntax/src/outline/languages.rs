@@ -1,6 +1,5 @@
 //! Which nodes define and call things, in each outline language.
 
-use throughline_core::Cancelled;
 use tree_sitter::Node;
 
 use super::Outline;
@@ -8,7 +7,7 @@ use crate::DefKind::*;
 use crate::Unit;
 use crate::lower::{Source, Syntax};
 
-pub(crate) fn rust(source: Source) -> Result<Unit, Cancelled> {
+pub(crate) fn rust(source: Source) -> Option<Unit> {
     static RUST: Outline = Outline {
         definition: |node| {
             let kind = match node.kind() {
@@ -34,7 +33,7 @@ pub(crate) fn rust(source: Source) -> Result<Unit, Cancelled> {
     RUST.lower(source, tree_sitter_rust::LANGUAGE.into())
 }
 
-pub(crate) fn c(source: Source) -> Result<Unit, Cancelled> {
+pub(crate) fn c(source: Source) -> Option<Unit> {
     /// From the outermost declarator to the name.
     fn declarators(node: Node) -> impl Iterator<Item = Node> {
         std::iter::successors(node.field("declarator"), |outer| {
@@ -63,7 +62,7 @@ pub(crate) fn c(source: Source) -> Result<Unit, Cancelled> {
     C.lower(source, tree_sitter_c::LANGUAGE.into())
 }
 
-pub(crate) fn c_sharp(source: Source) -> Result<Unit, Cancelled> {
+pub(crate) fn c_sharp(source: Source) -> Option<Unit> {
     static C_SHARP: Outline = Outline {
         definition: |node| {
             let kind = match node.kind() {
@@ -91,7 +90,7 @@ pub(crate) fn c_sharp(source: Source) -> Result<Unit, Cancelled> {
     C_SHARP.lower(source, tree_sitter_c_sharp::LANGUAGE.into())
 }
 
-pub(crate) fn php(source: Source) -> Result<Unit, Cancelled> {
+pub(crate) fn php(source: Source) -> Option<Unit> {
     static PHP: Outline = Outline {
         definition: |node| {
             let kind = match node.kind() {
@@ -119,7 +118,7 @@ pub(crate) fn php(source: Source) -> Result<Unit, Cancelled> {
     PHP.lower(source, tree_sitter_php::LANGUAGE_PHP.into())
 }
 
-pub(crate) fn ruby(source: Source) -> Result<Unit, Cancelled> {
+pub(crate) fn ruby(source: Source) -> Option<Unit> {
     static RUBY: Outline = Outline {
         definition: |node| {
             let kind = match node.kind() {
@@ -137,7 +136,7 @@ pub(crate) fn ruby(source: Source) -> Result<Unit, Cancelled> {
     RUBY.lower(source, tree_sitter_ruby::LANGUAGE.into())
 }
 
-pub(crate) fn kotlin(source: Source) -> Result<Unit, Cancelled> {
+pub(crate) fn kotlin(source: Source) -> Option<Unit> {
     static KOTLIN: Outline = Outline {
         definition: |node| {
             let kind = match node.kind() {

@@ -3,7 +3,6 @@
 mod languages;
 
 use foldhash::HashSet;
-use throughline_core::Cancelled;
 use tree_sitter::Node;
 
 pub(crate) use languages::{c, c_sharp, kotlin, php, ruby, rust};
@@ -41,12 +40,12 @@ impl Grammar for Walk {
 }
 
 impl Outline {
-    fn lower(&'static self, source: Source, grammar: tree_sitter::Language) -> Result<Unit, Cancelled> {
+    fn lower(&'static self, source: Source, grammar: tree_sitter::Language) -> Option<Unit> {
         let tree = source.tree(grammar, None)?;
         let walk = Walk { outline: self, defined: HashSet::default(), called: HashSet::default() };
         let mut lowering = Lowering::new(source, walk);
         lowering.program(tree.root_node());
-        Ok(lowering.finish())
+        Some(lowering.finish())
     }
 
     /// `c` of `a.b.c<T>`.

@@ -59,13 +59,6 @@ impl Lowering<'_, Python> {
         self.emit(Stmt::Declare(def));
     }
 
-    fn owned_by<T>(&mut self, def: DefId, lower: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = std::mem::replace(&mut self.owner, def);
-        let result = lower(self);
-        self.owner = outer;
-        result
-    }
-
     fn decorators(&mut self, decorators: Vec<Node>) -> Exprs {
         self.list_of(decorators, |python, decorator| {
             let annotation = python.expr(decorator.first());

@@ -108,7 +108,7 @@ impl Lowering<'_, Python> {
     /// A forward reference, such as `"Order"`.
     fn quoted_type(&mut self, node: Node) -> ExprId {
         let range = node.part("string_content").map(|content| content.range());
-        let tree = range.and_then(|range| self.source.tree(tree_sitter_python::LANGUAGE, Some(range)).ok());
+        let tree = range.and_then(|range| self.source.tree(tree_sitter_python::LANGUAGE, Some(range)));
         let root = tree.as_ref().map(|tree| tree.root_node()).filter(|root| !root.has_error());
         match root.first().first() {
             Some(written) => self.expr(written),

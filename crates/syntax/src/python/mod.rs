@@ -5,7 +5,7 @@ mod expressions;
 mod statements;
 mod targets;
 
-use throughline_core::Cancelled;
+use foldhash::HashSet;
 use tree_sitter::Node;
 
 use crate::lower::{Grammar, Lowering, Source};
@@ -14,7 +14,7 @@ use crate::{DefId, ExprId, Name, Unit};
 #[derive(Default)]
 struct Python {
     /// The names that each function has declared `global` or `nonlocal`.
-    outer_names: Vec<(DefId, Name)>,
+    outer_names: HashSet<(DefId, Name)>,
     /// Set inside an annotation, where a string holds a type.
     is_in_type: bool,
 }
@@ -32,9 +32,9 @@ impl Grammar for Python {
     }
 }
 
-pub(crate) fn lower(source: Source) -> Result<Unit, Cancelled> {
+pub(crate) fn lower(source: Source) -> Option<Unit> {
     let tree = source.tree(tree_sitter_python::LANGUAGE, None)?;
     let mut lowering = Lowering::new(source, Python::default());
     lowering.program(tree.root_node());
-    Ok(lowering.finish())
+    Some(lowering.finish())
 }

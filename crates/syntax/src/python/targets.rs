@@ -13,7 +13,7 @@ impl Lowering<'_, Python> {
         let function = self.unit.function_around(self.owner);
         target.kind() == "identifier"
             && self.declared_here(name).is_none()
-            && !self.grammar.outer_names.iter().any(|(within, outer)| Some(*within) == function && *outer == name)
+            && !function.is_some_and(|function| self.grammar.outer_names.contains(&(function, name.into())))
     }
 
     fn declare(&mut self, name: Node, whole: Node) -> DefId {

@@ -8,7 +8,7 @@ mod statements;
 mod types;
 mod variables;
 
-use throughline_core::Cancelled;
+use foldhash::HashSet;
 use tree_sitter::{Node, Range, Tree};
 
 use crate::lower::{Grammar, Lowering, Source};
@@ -17,7 +17,7 @@ use crate::{DefKind, ExprId, Name, Role, Unit};
 #[derive(Default)]
 pub(crate) struct Script {
     /// The variables of the module that hold its exports, as after `const api = module.exports`.
-    export_holders: Vec<Name>,
+    export_holders: HashSet<Name>,
 }
 
 impl Grammar for Script {
@@ -45,31 +45,31 @@ impl Grammar for Script {
 }
 
 /// The JavaScript grammar rejects Flow's types, and JSX attributes such as `class`. That of TSX reads both.
-pub(crate) fn tree(source: Source, grammar: tree_sitter::Language, range: Option<Range>) -> Result<Tree, Cancelled> {
+pub(crate) fn tree(source: Source, grammar: tree_sitter::Language, range: Option<Range>) -> Option<Tree> {
     let is_javascript = grammar == tree_sitter_javascript::LANGUAGE.into();
     let tree = source.tree(grammar, range)?;
     if !is_javascript || !tree.root_node().has_error() {
-        return Ok(tree);
+        return Some(tree);
     }
     let typed = source.tree(tree_sitter_typescript::LANGUAGE_TSX, range)?;
-    Ok(if typed.root_node().has_error() { tree } else { typed })
+    Some(if typed.root_node().has_error() { tree } else { typed })
 }
 
-fn lower(source: Source, grammar: tree_sitter::Language) -> Result<Unit, Cancelled> {
+fn lower(source: Source, grammar: tree_sitter::Language) -> Option<Unit> {
     let tree = tree(source, grammar, None)?;
     let mut lowering = Lowering::new(source, Script::default());
     lowering.program(tree.root_node());
-    Ok(lowering.finish())
+    Some(lowering.finish())
 }
 
-pub(crate) fn javascript(source: Source) -> Result<Unit, Cancelled> {
+pub(crate) fn javascript(source: Source) -> Option<Unit> {
     lower(source, tree_sitter_javascript::LANGUAGE.into())
 }
 
-pub(crate) fn typescript(source: Source) -> Result<Unit, Cancelled> {
+pub(crate) fn typescript(source: Source) -> Option<Unit> {
     lower(source, tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into())
 }
 
-pub(crate) fn tsx(source: Source) -> Result<Unit, Cancelled> {
+pub(crate) fn tsx(source: Source) -> Option<Unit> {
     lower(source, tree_sitter_typescript::LANGUAGE_TSX.into())
 }

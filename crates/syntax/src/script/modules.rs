@@ -114,8 +114,12 @@ impl<'s> Lowering<'s, Script> {
         let is_declared = |def: &DefId| self.unit[*def].parent == self.owner && !self.unit[*def].name.is_empty();
         let declared: Vec<_> = (first..self.unit.definitions.len()).map(DefId::at).filter(is_declared).collect();
         let keyword = node.children(&mut node.walk()).find(|child| child.kind() == "export");
+        let decorators = node.fields("decorator");
         for def in declared {
-            self.decorate(def, node.fields("decorator"));
+            if !self.may_go_on() {
+                return;
+            }
+            self.decorate(def, decorators.clone());
             if let Some(keyword) = keyword.filter(|_| self.unit[def].header.range().start == declaration.start_byte()) {
                 self.header_starts(def, keyword.start_byte());
             }
@@ -151,7 +155,8 @@ impl<'s> Lowering<'s, Script> {
     }
 
     fn holds_exports(&self, node: Option<Node>) -> bool {
-        self.owner == DefId::MODULE && self.grammar.export_holders.iter().any(|holder| *holder == self.text(node))
+        let is_name = node.is_some_and(|node| node.kind() == "identifier");
+        self.owner == DefId::MODULE && is_name && self.grammar.export_holders.contains(&self.text(node).into())
     }
 
     /// None for an assignment that exports nothing.
@@ -176,7 +181,7 @@ impl<'s> Lowering<'s, Script> {
     pub(super) fn export_through(&mut self, variable: DefId) {
         let Some(value) = self.unit[variable].value else { return };
         if matches!(self.unit[value].kind, ExprKind::Module(path) if path.is_empty()) {
-            self.grammar.export_holders.push(self.unit[variable].name);
+            self.grammar.export_holders.insert(self.unit[variable].name);
         } else if let ExprKind::Name { binding: Some(export), .. } = self.unit[value].kind
             && self.unit[export].kind == DefKind::Export
         {

@@ -170,7 +170,7 @@ impl Markup<'_, '_> {
         lower: impl FnOnce(&mut Self, Node) -> ExprId,
     ) -> Option<ExprId> {
         let source = self.lowering.source;
-        let tree = source.tree(self.grammar.clone(), Some(source.range_in(code, bytes))).ok()?;
+        let tree = source.tree(self.grammar.clone(), Some(source.range_in(code, bytes)))?;
         let mut statements = tree.root_node().parts();
         let last = statements.pop_if(|last| last.kind() == "expression_statement");
         self.lowering.statements(statements);

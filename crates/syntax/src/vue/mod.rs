@@ -3,14 +3,13 @@
 
 mod markup;
 
-use throughline_core::Cancelled;
 use tree_sitter::Node;
 
 use crate::lower::{Lowering, Source, Syntax};
 use crate::script::{self, Script};
 use crate::{DefKind, Span, Template, Unit};
 
-pub(crate) fn lower(source: Source) -> Result<Unit, Cancelled> {
+pub(crate) fn lower(source: Source) -> Option<Unit> {
     let tree = source.tree(tree_sitter_vue_next::LANGUAGE, None)?;
     let mut lowering = Lowering::new(source, Script::default());
     let mut template = Template::default();
@@ -45,10 +44,9 @@ pub(crate) fn lower(source: Source) -> Result<Unit, Cancelled> {
             lowering.inside(def, |lowering| markup::lower(lowering, block, &grammar, &mut template));
         }
     }
-    source.cancel.check()?;
     lowering.note_errors(tree.root_node());
     lowering.unit.template = Some(Box::new(template));
-    Ok(lowering.finish())
+    Some(lowering.finish())
 }
 
 fn blocks(root: Node) -> Vec<Node> {
