@@ -150,9 +150,10 @@ fn load(
     let content = match Language::of(&file.path).filter(|_| !selection::is_config(&file.path)) {
         None => Content::Config(text.into()),
         Some(_) if selection::is_bundled(&file.path, &text) => Content::Omitted(Omission::Built),
-        Some(language) => {
-            Content::Source(Arc::new(File::new(file.path.clone(), parse(language, &text, cancel)?, digest)))
-        }
+        Some(language) => match parse(language, &text, cancel)? {
+            unit if unit.is_unread => Content::Omitted(Omission::TooCostly),
+            unit => Content::Source(Arc::new(File::new(file.path.clone(), unit, digest))),
+        },
     };
     Ok(Loaded { version: file.version, digest, content })
 }
@@ -164,6 +165,7 @@ fn omission_notes(omitted: &BTreeMap<Omission, Vec<String>>) -> impl Iterator<It
         Omission::TooLarge => {
             Note::naming("too_large", &format!("not parsed, being over {}", wording::size(SIZE_LIMIT)), paths)
         }
+        Omission::TooCostly => Note::naming("too_large", "not parsed, since that takes too much time or memory", paths),
         Omission::Binary => Note::naming("binary", "not parsed, being binary", paths),
         Omission::Unreadable => Note::naming("unreadable", "could not be read", paths),
     })

@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 
 use foldhash::HashMap;
 use throughline_core::Note;
-use throughline_syntax::{DefId, Definition, Expr, ExprId, ExprKind, Family, Name, Role, Unit};
+use throughline_syntax::{DefId, DefKind, Definition, Expr, ExprId, ExprKind, Family, Name, Role, Unit};
 
 use crate::layout::Layout;
 use crate::library;
@@ -56,6 +56,10 @@ pub struct File {
     /// The expressions that mention a name, and the definitions that have one, each sorted by that name's hash.
     mentions: Box<[ExprId]>,
     definitions: Box<[DefId]>,
+    /// Whether it imports or exports, so that a script's top-level names are its own and not global.
+    pub(crate) is_module: bool,
+    /// Each definition that an export names, in order, with that export.
+    exports: Box<[(DefId, DefId)]>,
 }
 
 /// What a whole module is mentioned as, in `require('x')` or `import * as x`.
@@ -94,7 +98,21 @@ impl File {
     pub(crate) fn new(path: String, unit: Unit, digest: u64) -> Self {
         let mentions = by_name(unit.exprs().map(|(expr, _)| expr), |expr| mention(&unit, expr));
         let definitions = by_name(unit.definitions().map(|(def, _)| def), |def| unit[def].name);
-        Self { path, unit, digest, mentions, definitions }
+        let is_module = unit.template.is_some()
+            || unit.definitions().any(|(_, it)| matches!(it.kind, DefKind::Import | DefKind::Export));
+        let exports = unit.definitions().filter(|(_, it)| it.kind == DefKind::Export);
+        let named = exports.filter_map(|(export, it)| match unit[it.value?].kind {
+            ExprKind::Name { binding, .. } => Some((binding?, export)),
+            _ => None,
+        });
+        let mut exports: Box<[_]> = named.collect();
+        exports.sort_unstable();
+        Self { path, unit, digest, mentions, definitions, is_module, exports }
+    }
+
+    pub(crate) fn exports_of(&self, def: DefId) -> impl Iterator<Item = DefId> {
+        let rest = &self.exports[self.exports.partition_point(|(named, _)| *named < def)..];
+        rest.iter().take_while(move |(named, _)| *named == def).map(|(_, export)| *export)
     }
 
     /// In source order.

@@ -1,5 +1,6 @@
 //! The properties that a Java application reads from `application.yml` and its kin.
 
+use foldhash::HashSet;
 use throughline_core::files::file_stem;
 use throughline_core::settings::{self, Entry};
 use throughline_core::text::listed;
@@ -38,15 +39,16 @@ impl Properties {
         }
         let (general, specific): (Vec<_>, Vec<_>) =
             documents.into_iter().partition(|(_, profile, _)| profile.is_none());
-        let (specific, dormant): (Vec<_>, Vec<_>) = specific.into_iter().partition(|(path, profile, _)| {
-            let beside = general.iter().filter(|(other, ..)| resources_of(other) == resources_of(path));
-            let choices = beside
-                .flat_map(|(.., entries)| entries)
-                .filter(|it| listed(&it.key, "spring.profiles.active spring.profiles.include"));
+        let mut chosen = HashSet::default();
+        for (path, _, entries) in &general {
+            let choices = entries.iter().filter(|it| listed(&it.key, "spring.profiles.active spring.profiles.include"));
             // `${PROFILE:dev}` is `dev`.
-            let chosen =
+            let names =
                 choices.flat_map(|it| it.value.rsplit(':').next().unwrap_or_default().trim_end_matches('}').split(','));
-            chosen.into_iter().any(|active| Some(active.trim()) == profile.as_deref())
+            chosen.extend(names.map(|name| (resources_of(path), name.trim())));
+        }
+        let (specific, dormant): (Vec<_>, Vec<_>) = specific.into_iter().partition(|(path, profile, _)| {
+            chosen.contains(&(resources_of(path), profile.as_deref().unwrap_or_default()))
         });
         let plain = |(path, _, entries)| (path, entries);
         Self {

@@ -15,6 +15,7 @@ pub(crate) enum Omission {
     Vendored,
     Built,
     TooLarge,
+    TooCostly,
     Binary,
     Unreadable,
 }

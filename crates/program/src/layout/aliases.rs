@@ -9,6 +9,8 @@ use crate::model::File;
 
 /// How many files one tsconfig.json may inherit from. It also ends a cycle.
 const EXTENDS_LIMIT: usize = 12;
+/// How many expressions may make up one path. It also ends variables that double, or lead back to themselves.
+const PATH_PARTS_LIMIT: usize = 200;
 
 pub(super) struct Alias {
     /// With at most one `*`.
@@ -133,22 +135,27 @@ pub(super) fn of_bundler(file: &File, package: &str) -> Vec<Alias> {
     // A helper such as `resolve('src')` starts from the config's folder or from the package's.
     let folders = [folder_of(&file.path), package];
     let aliases = written.iter().flat_map(|(name, path)| {
-        let path = path_in(unit, *path, 0).join("/");
+        let path = path_in(unit, *path).join("/");
         folders.into_iter().flat_map(move |folder| Alias::of_prefix(name, folder, &path))
     });
     aliases.collect()
 }
 
 /// The string literals that go into a path, through the variables of the file.
-fn path_in(unit: &Unit, expr: ExprId, depth: usize) -> Vec<&str> {
-    let pieces = unit.descendants(expr).flat_map(|part| match unit[part].kind {
-        ExprKind::Str(text) => vec![&unit[text]],
-        ExprKind::Name { binding: Some(def), .. }
-            if depth < 4 && matches!(unit[def].kind, DefKind::Constant | DefKind::Variable) =>
-        {
-            unit[def].value.map(|value| path_in(unit, value, depth + 1)).unwrap_or_default()
+fn path_in(unit: &Unit, expr: ExprId) -> Vec<&str> {
+    let (mut pieces, mut open) = (Vec::new(), vec![unit.descendants(expr)]);
+    for _ in 0..PATH_PARTS_LIMIT {
+        let Some(innermost) = open.last_mut() else { break };
+        match innermost.next().map(|part| unit[part].kind) {
+            None => _ = open.pop(),
+            Some(ExprKind::Str(text)) => pieces.push(&unit[text]),
+            Some(ExprKind::Name { binding: Some(def), .. })
+                if matches!(unit[def].kind, DefKind::Constant | DefKind::Variable) =>
+            {
+                open.extend(unit[def].value.map(|value| unit.descendants(value)));
+            }
+            Some(_) => {}
         }
-        _ => Vec::new(),
-    });
-    pieces.collect()
+    }
+    pieces
 }

@@ -93,18 +93,18 @@ impl Module {
         static ASIDE: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"(?s)<!--.*?-->|<parent>.*?</parent>|<dependencyManagement>.*?</dependencyManagement>|<exclusions>.*?</exclusions>").expect("a fixed pattern")
         });
-        static NAMED: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r#"(?:<artifactId>\s*|project\([^)]*?)([A-Za-z0-9_.-]+)(?:\s*</|["']\s*[,)])"#)
-                .expect("a fixed pattern")
-        });
-        let names = |text: &str| NAMED.captures_iter(text).map(|found| found[1].to_owned()).collect::<Vec<_>>();
+        static ARTIFACT: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"<artifactId>\s*([^<\s]+)\s*</").expect("a fixed pattern"));
+        static PROJECT: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r#"project\([^)]*?([\w. -]+)["']\s*[,)]"#).expect("a fixed pattern"));
+        let names = |named: &Regex, text: &str| Vec::from_iter(named.captures_iter(text).map(|it| it[1].to_owned()));
         match file_name(path) {
             "pom.xml" => {
-                let mut names = names(&ASIDE.replace_all(text, "")).into_iter();
+                let mut names = names(&ARTIFACT, &ASIDE.replace_all(text, "")).into_iter();
                 Some(Self { name: names.next().unwrap_or_default(), needs: names.collect() })
             }
             "build.gradle" | "build.gradle.kts" => {
-                Some(Self { name: file_name(folder_of(path)).into(), needs: names(text) })
+                Some(Self { name: file_name(folder_of(path)).into(), needs: names(&PROJECT, text) })
             }
             _ => None,
         }

@@ -1,6 +1,8 @@
 //! From an import's specifier to a file, as Node, TypeScript and bundlers go about it.
 
 use foldhash::HashMap;
+use jsonc_parser::tokens::Token;
+use jsonc_parser::{Scanner, parse_to_serde_value};
 use serde_json::Value;
 use throughline_core::Note;
 use throughline_core::files::{file_name, folder_of, join};
@@ -12,6 +14,9 @@ use crate::model::{File, FileId, Program};
 const ENDINGS: [&str; 10] = [".ts", ".tsx", ".js", ".jsx", ".vue", ".mjs", ".cjs", ".mts", ".cts", ".d.ts"];
 /// Where a package's entry is built to, in place of `src`.
 const OUTPUT_FOLDERS: [&str; 5] = ["dist/", "lib/", "build/", "out/", "esm/"];
+
+/// The parser recurses for each level, and a stack overflow cannot be caught.
+const JSON_DEPTH_LIMIT: usize = 128;
 
 pub(crate) struct Packages {
     /// Each package.json, by folder.
@@ -28,11 +33,14 @@ impl Packages {
             .iter()
             .filter(|(path, _)| path.ends_with(".json"))
             .filter_map(|(path, text)| {
-                let parsed = jsonc_parser::parse_to_serde_value(text, &Default::default());
-                Some((*path, parsed.inspect_err(|_| broken.push(*path)).ok()??))
+                let parsed = (!nests_too_deep(text)).then(|| parse_to_serde_value(text, &Default::default()).ok());
+                let parsed = parsed.flatten();
+                broken.extend(parsed.is_none().then_some(*path));
+                Some((*path, parsed??))
             })
             .collect();
-        notes.extend(Note::naming("bad_config", "not valid JSON, so its path aliases are unknown", &broken));
+        let what = format!("not valid JSON, or nested over {JSON_DEPTH_LIMIT} deep, so its path aliases are unknown");
+        notes.extend(Note::naming("bad_config", &what, &broken));
 
         let mut packages =
             Self { manifests: HashMap::default(), by_name: HashMap::default(), aliases: HashMap::default() };
@@ -144,6 +152,18 @@ impl Packages {
             source.into_iter().chain([entry.into()]).find_map(|entry| file_for(program, &follow(folder, &entry)?))
         })
     }
+}
+
+fn nests_too_deep(json: &str) -> bool {
+    let (mut scanner, mut depth) = (Scanner::new(json), 0_usize);
+    std::iter::from_fn(|| scanner.scan().ok()?).any(|token| {
+        depth = match token {
+            Token::OpenBrace | Token::OpenBracket => depth + 1,
+            Token::CloseBrace | Token::CloseBracket => depth.saturating_sub(1),
+            _ => depth,
+        };
+        depth > JSON_DEPTH_LIMIT
+    })
 }
 
 fn file_for(program: &Program, path: &str) -> Option<FileId> {

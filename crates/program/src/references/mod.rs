@@ -79,7 +79,10 @@ impl Resolver<'_> {
                 continue;
             }
             for site in self.mentions_in(name, within) {
-                if self.cancel.is_cancelled() || !judged.insert(site) {
+                if self.cancel.is_cancelled() {
+                    return references;
+                }
+                if !judged.insert(site) {
                     continue;
                 }
                 let (is_resolved, via) = match self.judge(site, &target) {
@@ -136,7 +139,7 @@ impl Resolver<'_> {
 
     /// The names under which code can reach `sym` directly.
     fn leads_of(&self, sym: Sym) -> Vec<Lead> {
-        let (unit, definition) = (self.unit(sym.file), &self.program[sym]);
+        let (file, definition) = (&self.program[sym.file], &self.program[sym]);
         if definition.kind == DefKind::Export {
             let as_default = (definition.name == WHOLE_MODULE).then(|| ("default".into(), None));
             return as_default.into_iter().chain([(definition.name, None)]).collect();
@@ -144,17 +147,11 @@ impl Resolver<'_> {
         // The function of `a.b = function () {…}` is reached through `a`.
         let is_literal = definition.kind.is_callable() && definition.value.is_some();
         let is_in_module =
-            self.family(sym.file) == Family::Script && definition.parent == DefId::MODULE && self.is_module(sym.file);
+            self.family(sym.file) == Family::Script && definition.parent == DefId::MODULE && file.is_module;
         let is_local = definition.is(Flags::LOCAL) && definition.kind != DefKind::Parameter;
         let mut leads = vec![(definition.name, ((is_local || is_in_module) && !is_literal).then_some(sym.file))];
         // An `export` in front of a declaration does not repeat its name.
-        let exports = unit.members(DefId::MODULE).into_iter().map(|(_, def)| def).filter(|def| {
-            unit[*def].kind == DefKind::Export
-                && unit[*def].value.is_some_and(
-                    |it| matches!(unit[it].kind, ExprKind::Name { binding, .. } if binding == Some(sym.def)),
-                )
-        });
-        leads.extend(exports.flat_map(|export| self.leads_of(sym.file.sym(export))));
+        leads.extend(file.exports_of(sym.def).flat_map(|export| self.leads_of(sym.file.sym(export))));
         leads
     }
 

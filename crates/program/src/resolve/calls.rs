@@ -127,7 +127,7 @@ impl Resolver<'_> {
 
     /// What `function` returns, in terms of its type parameters and its receiver.
     pub(super) fn returned(&self, function: Sym) -> Value {
-        self.remember(&self.results, function, || {
+        self.remember_value(&self.results, function, || {
             let (file, definition) = (function.file, &self.program[function]);
             let declared = self.declared_type(function);
             if declared.is_known() || definition.ty.is_some() && !self.is_dynamic(file) {

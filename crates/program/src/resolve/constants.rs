@@ -8,6 +8,8 @@ use crate::model::{FileId, Site, Sym};
 
 /// A longer text is no constant that anyone wants to read, and constants can double at each step.
 const LENGTH_LIMIT: usize = 64 << 10;
+/// The same for the lines that it comes from, since empty texts add no length.
+const ORIGINS_LIMIT: usize = 1000;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Constant {
@@ -64,13 +66,12 @@ impl Resolver<'_> {
                     parts.push(right);
                     rest = left;
                 }
-                let parts: Vec<_> = [rest]
-                    .iter()
-                    .chain(parts.iter().rev())
-                    .map(|part| self.deeper(|| self.constant(file.site(*part))))
-                    .collect::<Option<_>>()?;
+                parts.push(rest);
+                let mut parts = parts.iter().rev().map(|part| self.deeper(|| self.constant(file.site(*part))));
+                let first_two = [parts.next()??, parts.next()??];
                 // `1 + 2` is arithmetic, which is not followed.
-                parts[..2].iter().any(|part| !part.is_number).then(|| joined(parts.into_iter().map(Some)))?
+                let is_text = first_two.iter().any(|part| !part.is_number);
+                is_text.then(|| joined(first_two.into_iter().map(Some).chain(parts)))?
             }
             ExprKind::Keyword { value, .. } | ExprKind::Cast { value, .. } => {
                 self.deeper(|| self.constant(file.site(value)))
@@ -99,6 +100,9 @@ impl Resolver<'_> {
             origins.extend(property.iter().map(|it| (it.file.to_owned(), it.entry.line as u32)));
             let value = property.map(|it| it.entry.value.as_str()).or(default)?.to_owned();
             text.replace_range(start..=end, &value);
+            if text.len() > LENGTH_LIMIT {
+                break;
+            }
         }
         None
     }
@@ -113,6 +117,9 @@ fn joined(parts: impl Iterator<Item = Option<Constant>>) -> Option<Constant> {
         whole.origins.extend(part.origins);
         whole.origins.sort();
         whole.origins.dedup();
+        if whole.origins.len() > ORIGINS_LIMIT {
+            return None;
+        }
     }
     Some(whole)
 }

@@ -1,6 +1,5 @@
 //! The functions that an expression may run.
 
-use std::cell::Cell;
 use std::rc::Rc;
 
 use foldhash::HashMap;
@@ -13,7 +12,7 @@ use super::{Env, Found, Frame, Resolver, Value, Want};
 use crate::model::{Site, Sym};
 
 /// How many types may make up one that a frame holds.
-const TOLD_SIZE_LIMIT: usize = 48;
+const TOLD_SIZE_LIMIT: usize = 50;
 
 /// These take a function, or are asked of one, and do not run it.
 const NAMERS: &str = "delete_memoized cache_clear invalidate reverse url_for disconnect removeListener off __name__";
@@ -241,10 +240,7 @@ impl Resolver<'_> {
             told.extend(inferred.filter(|(it, value)| *it != THIS && !self.classes_within(value).is_empty()));
         }
         // Recursion can wrap an argument anew at each level.
-        told.retain(|(_, value)| {
-            let size = Cell::new(0);
-            !value.contains(&|_| size.replace(size.get() + 1) > TOLD_SIZE_LIMIT)
-        });
+        told.retain(|(_, value)| value.has_at_most(TOLD_SIZE_LIMIT));
         told
     }
 

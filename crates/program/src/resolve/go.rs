@@ -11,8 +11,9 @@ impl Resolver<'_> {
     pub(super) fn go_name(&self, site: Site, name: Name, want: Want) -> Found {
         let (file, unit) = (site.file, self.unit(site.file));
         let renamed = || {
-            let mut imports =
-                unit.definitions().filter(|(_, it)| it.is(Flags::UNALIASED)).map(|(def, _)| file.sym(def));
+            // Imports come before all else.
+            let imports = unit.definitions().skip(1).take_while(|(_, it)| it.kind == DefKind::Import);
+            let mut imports = imports.filter(|(_, it)| it.is(Flags::UNALIASED)).map(|(def, _)| file.sym(def));
             let import = imports.find(|import| self.go_package_name(*import) == Some(name));
             import.map_or(Found::Unknown, |import| self.through(import, Default::default(), want))
         };

@@ -8,6 +8,9 @@ use super::value::THIS;
 use super::{Env, Found, Resolver, Value, Want};
 use crate::model::Sym;
 
+/// Of a class with more supertypes than this, the rest are unknown.
+const ANCESTRY_LIMIT: usize = 100;
+
 impl Resolver<'_> {
     /// `class` and its supertypes in the order of lookup, in terms of its own type parameters.
     pub(crate) fn ancestry(&self, class: Sym) -> Rc<[Value]> {
@@ -19,6 +22,12 @@ impl Resolver<'_> {
                 all.extend(direct.iter().cloned());
             }
             for supertype in &direct {
+                // Room is left for those that are repeated.
+                if all.len() > 4 * ANCESTRY_LIMIT {
+                    all.truncate(4 * ANCESTRY_LIMIT);
+                    all.push(Value::Unknown);
+                    break;
+                }
                 match supertype {
                     Value::Instance(base, env) => {
                         all.push(supertype.clone());
@@ -32,7 +41,9 @@ impl Resolver<'_> {
                 let others = if self.family(class.file) == Family::Go { &all[..at] } else { &all[at + 1..] };
                 at > 0 && (is_same_type(&all[at], &all[0]) || others.iter().any(|other| is_same_type(&all[at], other)))
             };
-            (0..all.len()).filter(|at| !is_repeated(*at)).map(|at| all[at].clone()).collect()
+            let mut distinct = (0..all.len()).filter(|at| !is_repeated(*at)).map(|at| all[at].clone());
+            let kept: Vec<_> = distinct.by_ref().take(ANCESTRY_LIMIT).collect();
+            kept.into_iter().chain(distinct.next().map(|_| Value::Unknown)).collect()
         });
         if ancestry.is_empty() { [Value::instance(class)].into() } else { ancestry }
     }

@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 use foldhash::HashMap;
 
-use super::Resolver;
+use super::{Resolver, Value};
 
 /// A chain of questions longer than this is cut, as a cycle is.
 const DEPTH_LIMIT: u32 = 600;
@@ -62,6 +62,16 @@ impl Resolver<'_> {
             self.stack.steps.set(0);
         }
         value
+    }
+
+    /// As [`Self::remember`], for a value, which must not grow without bound.
+    pub(super) fn remember_value<K: Copy + Eq + Hash>(
+        &self,
+        memo: &Memo<K, Value>,
+        key: K,
+        answer: impl FnOnce() -> Value,
+    ) -> Value {
+        self.remember(memo, key, || answer().bounded())
     }
 
     /// A question that is asked while it is being answered gives the default.

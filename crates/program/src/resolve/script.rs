@@ -43,7 +43,7 @@ impl Resolver<'_> {
             let is_declared = |file: &FileId| {
                 let unit = self.unit(*file);
                 let mut kinds = unit.members_named(DefId::MODULE, name).map(|def| unit[def].kind);
-                kinds.any(|kind| kind == DefKind::Export || kind != DefKind::Import && !self.is_module(*file))
+                kinds.any(|kind| kind == DefKind::Export || kind != DefKind::Import && !self.program[*file].is_module)
             };
             files.filter(is_declared).collect()
         });
@@ -70,13 +70,6 @@ impl Resolver<'_> {
                 want,
             )
         })
-    }
-
-    /// Whether the top-level names of a file are its own, and not global.
-    pub(crate) fn is_module(&self, file: FileId) -> bool {
-        let unit = self.unit(file);
-        unit.template.is_some()
-            || unit.definitions().any(|(_, it)| matches!(it.kind, DefKind::Import | DefKind::Export))
     }
 
     /// The exports of a module under one name, through `export *`.

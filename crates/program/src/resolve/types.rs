@@ -10,7 +10,7 @@ use crate::model::{FileId, Site, Sym};
 impl Resolver<'_> {
     /// A value of the type that `site` spells.
     pub(crate) fn type_at(&self, site: Site) -> Value {
-        self.remember(&self.types, site, || {
+        self.remember_value(&self.types, site, || {
             let (file, unit) = (site.file, self.unit(site.file));
             let of = |expr: ExprId| self.type_at(file.site(expr));
             let all = |list: throughline_syntax::Exprs| unit[list].iter().map(|expr| of(*expr));

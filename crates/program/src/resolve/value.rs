@@ -8,6 +8,9 @@ use crate::model::{FileId, Site, Sym};
 
 /// More alternatives than this say nothing useful.
 const UNION_LIMIT: usize = 24;
+/// Bounds on the values inside one. They are shared, so `b = [a, a]` doubles what a walk sees at no cost.
+const SIZE_LIMIT: usize = 2000;
+const DEPTH_LIMIT: usize = 32;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) enum Value {
@@ -91,18 +94,41 @@ impl Value {
         if self.is_known() { self } else { other() }
     }
 
+    /// The values directly inside this one.
+    fn parts(&self) -> impl Iterator<Item = &Self> {
+        let (listed, bound): (&[Self], &[(Sym, Self)]) = match self {
+            Self::Foreign(_, parts) | Self::Tuple(parts) | Self::Union(parts) | Self::Intersection(parts) => {
+                (parts, &[])
+            }
+            Self::Instance(_, env) | Self::Function(_, env) => (&[], &env.0),
+            Self::Sequence(element) => (std::slice::from_ref(element), &[]),
+            Self::Mapping(parts) => (&**parts, &[]),
+            _ => (&[], &[]),
+        };
+        listed.iter().chain(bound.iter().map(|(_, part)| part))
+    }
+
     /// Whether `test` holds for this value or for one inside it.
     pub fn contains(&self, test: &impl Fn(&Self) -> bool) -> bool {
-        test(self)
-            || match self {
-                Self::Foreign(_, parts) | Self::Tuple(parts) | Self::Union(parts) | Self::Intersection(parts) => {
-                    parts.iter().any(|part| part.contains(test))
-                }
-                Self::Instance(_, env) | Self::Function(_, env) => env.0.iter().any(|(_, part)| part.contains(test)),
-                Self::Sequence(element) => element.contains(test),
-                Self::Mapping(parts) => parts.iter().any(|part| part.contains(test)),
-                _ => false,
-            }
+        test(self) || self.parts().any(|part| part.contains(test))
+    }
+
+    /// Unknown in place of a value that is too large to walk. Whatever is remembered passes through here.
+    pub fn bounded(self) -> Self {
+        if self.has_at_most(SIZE_LIMIT) { self } else { Self::Unknown }
+    }
+
+    /// Whether it is made of at most `parts` values, itself included.
+    pub fn has_at_most(&self, mut parts: usize) -> bool {
+        self.fits(&mut parts, DEPTH_LIMIT)
+    }
+
+    fn fits(&self, room: &mut usize, depth: usize) -> bool {
+        if *room == 0 || depth == 0 {
+            return false;
+        }
+        *room -= 1;
+        self.parts().all(|part| part.fits(room, depth - 1))
     }
 }
 

@@ -24,7 +24,7 @@ impl Target {
 
 impl Resolver<'_> {
     pub(crate) fn value(&self, site: Site) -> Value {
-        self.remember(&self.values, site, || self.evaluate(site))
+        self.remember_value(&self.values, site, || self.evaluate(site))
     }
 
     fn evaluate(&self, site: Site) -> Value {

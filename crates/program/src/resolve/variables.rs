@@ -12,6 +12,8 @@ use crate::model::{Site, Sym, WHOLE_MODULE};
 const INFERENCE_FILES: usize = 60;
 /// and only through this many functions in a row.
 const INFERENCE_DEPTH: u32 = 2;
+/// A variable that is assigned more often than this is taken to hold any of its values everywhere.
+const ORDERED_ASSIGNMENTS_LIMIT: usize = 500;
 
 impl Resolver<'_> {
     /// The value of `sym` on the receiver that `env` describes.
@@ -48,7 +50,7 @@ impl Resolver<'_> {
     }
 
     pub(crate) fn symbol_value(&self, sym: Sym) -> Value {
-        self.remember(&self.symbols, sym, || {
+        self.remember_value(&self.symbols, sym, || {
             let (file, definition) = (sym.file, &self.program[sym]);
             match definition.kind {
                 DefKind::Module => Value::Component(sym),
@@ -109,12 +111,15 @@ impl Resolver<'_> {
         let (file, unit) = (site.file, self.unit(site.file));
         let assignments = unit.assignments_to(variable.def);
         let function = |expr: ExprId| unit.function_around(unit[expr].owner);
-        let is_straight = function(site.expr) == unit.function_around(self.program[variable].parent)
-            && assignments.iter().all(|it| function(it.at) == function(site.expr));
-        if assignments.is_empty()
+        let is_straight = || {
+            let here = function(site.expr);
+            here == unit.function_around(self.program[variable].parent)
+                && assignments.iter().all(|it| function(it.at) == here)
+        };
+        if !(1..=ORDERED_ASSIGNMENTS_LIMIT).contains(&assignments.len())
             || !self.is_dynamic(file)
             || !self.program[variable].kind.is_variable()
-            || !is_straight
+            || !is_straight()
         {
             return None;
         }

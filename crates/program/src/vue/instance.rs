@@ -98,7 +98,7 @@ impl Resolver<'_> {
 
     pub(crate) fn template_name(&self, site: Site, name: Name, want: Want) -> Found {
         let (file, unit) = (site.file, self.unit(site.file));
-        if !unit.template.as_ref().is_some_and(|template| template.filters.contains(&site.expr)) {
+        if unit.template.as_ref().is_none_or(|template| template.filters.binary_search(&site.expr).is_err()) {
             return self.component_member(file.module(), name, want);
         }
         let component = self.component(file.module());

@@ -14,6 +14,9 @@ pub(crate) use registry::Registration;
 
 use crate::model::{FileId, Site, Sym};
 
+/// Each member is compared with all the others, and mixins can double at each level.
+const MEMBER_LIMIT: usize = 2000;
+
 #[derive(Clone, Debug, Default)]
 pub struct Component {
     pub name: Option<String>,
@@ -24,6 +27,7 @@ pub struct Component {
     /// Options and spreads whose content the source does not show.
     pub unread: Vec<Member>,
     pub(crate) options: Option<Sym>,
+    is_full: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -80,9 +84,19 @@ impl Component {
         self.members.iter().filter(move |member| member.group == group)
     }
 
+    /// If not, `unread` says so, once.
+    fn has_room_for(&mut self, member: &Member) -> bool {
+        if !self.is_full && self.members.len() + self.clashes.len() + self.unread.len() >= MEMBER_LIMIT {
+            self.is_full = true;
+            let rest = format!("what comes after {MEMBER_LIMIT} members");
+            self.unread.insert(0, Member::at(member.group, &rest, member.file, member.line));
+        }
+        !self.is_full
+    }
+
     /// Adds `member` unless its group already has one of its name.
     fn add_once(&mut self, member: Member) {
-        if self.group(member.group).all(|known| known.name != member.name) {
+        if self.has_room_for(&member) && self.group(member.group).all(|known| known.name != member.name) {
             self.members.push(member);
         }
     }

@@ -278,6 +278,9 @@ impl Resolver<'_> {
     fn merge_mixins(&self, component: &mut Component) {
         let mixins: Vec<_> = component.group(Group::Mixins).cloned().collect();
         for mixin in mixins.into_iter().rev() {
+            if !component.has_room_for(&mixin) {
+                return;
+            }
             let options = mixin.value.and_then(|site| self.options_in(&self.value(site)));
             let Some(mixed) = options.and_then(|options| self.component(options)) else {
                 component.unread.push(mixin);
@@ -285,6 +288,9 @@ impl Resolver<'_> {
             };
             component.unread.extend(mixed.unread.iter().cloned());
             for member in mixed.members.iter().map(|member| member.clone().from(Some(&mixin.name))) {
+                if !component.has_room_for(&member) {
+                    return;
+                }
                 let is_rival = |known: &&Member| {
                     known.name == member.name && known.group.is_on_instance() && member.group.is_on_instance()
                 };
