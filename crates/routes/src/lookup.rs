@@ -1,6 +1,7 @@
 //! Matching a `route` argument against endpoints' paths. Parameter names are not identity.
 
 use anyhow::Result;
+use foldhash::HashMap;
 use throughline_core::files::NameGlob;
 
 use crate::Endpoint;
@@ -80,11 +81,12 @@ pub fn serving(endpoints: &[Endpoint], method: Option<&str>, route: &str) -> Vec
         distance(route, &endpoint.path).into_iter().chain(based).min().filter(|_| is_taken)
     };
     let fitting: Vec<_> = endpoints.iter().enumerate().filter_map(|(at, it)| Some((at, fit(it)?))).collect();
-    let is_best = |(at, own): &&(usize, usize)| {
-        let competes = |other: usize| method.is_some() || endpoints[other].method == endpoints[*at].method;
-        fitting.iter().all(|(other, theirs)| own <= theirs || !competes(*other))
-    };
-    fitting.iter().filter(is_best).map(|(at, _)| *at).collect()
+    let group = |at: usize| if method.is_some() { "" } else { endpoints[at].method.as_str() };
+    let mut best = HashMap::default();
+    for &(at, own) in &fitting {
+        best.entry(group(at)).and_modify(|least| *least = own.min(*least)).or_insert(own);
+    }
+    fitting.into_iter().filter(|(at, own)| best[group(*at)] == *own).map(|(at, _)| at).collect()
 }
 
 #[cfg(test)]

@@ -101,9 +101,9 @@ pub(crate) fn covers(pattern: &str, path: &str) -> Certainty {
     reach[0] = Certainty::Always;
     for wanted in pattern {
         let is_open = wanted.contains(HOLE);
-        let mut next = vec![Certainty::Never; reach.len()];
+        let (mut next, mut run) = (vec![Certainty::Never; reach.len()], Certainty::Never);
         for end in 0..reach.len() {
-            let run = reach[..=end].iter().copied().max().unwrap_or(Certainty::Never);
+            run = run.max(reach[end]);
             next[end] = match end.checked_sub(1).map(|last| path[last]) {
                 _ if wanted == "**" || wanted.starts_with("{*") => run,
                 Some(given) if given == wanted => reach[end - 1],

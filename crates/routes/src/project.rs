@@ -1,18 +1,25 @@
 //! What one survey of a project works with, and what it could not cover.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use foldhash::HashMap;
 use regex::{Regex, RegexBuilder};
 use throughline_core::files::{Snapshot, is_test_file};
-use throughline_core::{Cancel, Document, Note};
+use throughline_core::{Cancel, Document, Note, wording};
 use throughline_openapi::Operation;
 use throughline_program::{FileId, Program, Resolver, Site, Sym};
 use throughline_syntax::{DefKind, ExprKind, Family};
 
-use crate::resources::Resources;
+use crate::resources::{LARGEST, Resources};
+
+/// Routes, mounts and middleware, each counted as often as it is reached: a router may be mounted in two others at
+/// every level, and lists of paths multiply.
+const MOST_REGISTRATIONS: usize = 100_000;
+const DEEPEST_MOUNT: usize = 12;
+/// Code can make regular expressions in a loop. Past the first of these counts they must be small.
+const MOST_REGEXES: [usize; 2] = [128, 2000];
 
 pub struct Project<'p> {
     pub program: &'p Program,
@@ -26,11 +33,15 @@ pub struct Project<'p> {
     /// For each file that was looked at, the lines that masking changes, as it leaves them.
     masked_lines: RefCell<HashMap<FileId, HashMap<u32, String>>>,
     regexes: RefCell<HashMap<String, Option<Rc<Regex>>>>,
+    registrations: Cell<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Gap {
     Unfinished,
+    TooMany,
+    TooDeep,
+    TooLarge,
     UnknownMount,
     LibraryRoutes,
     NeverRegistered,
@@ -59,6 +70,7 @@ impl<'p> Project<'p> {
             gaps,
             masked_lines,
             regexes,
+            registrations: Cell::new(0),
         }
     }
 
@@ -108,8 +120,31 @@ impl<'p> Project<'p> {
     }
 
     pub fn regex(&self, pattern: &str) -> Option<Rc<Regex>> {
-        let compile = || RegexBuilder::new(&pattern.replace("\\/", "/")).size_limit(1 << 20).build().ok().map(Rc::new);
-        self.regexes.borrow_mut().entry(pattern.into()).or_insert_with(compile).clone()
+        let mut regexes = self.regexes.borrow_mut();
+        if let Some(known) = regexes.get(pattern) {
+            return known.clone();
+        }
+        let size = [1 << 20, 64 << 10].get(MOST_REGEXES.partition_point(|most| *most <= regexes.len()))?;
+        let compiled = RegexBuilder::new(&pattern.replace("\\/", "/")).size_limit(*size).build().ok().map(Rc::new);
+        regexes.entry(pattern.into()).or_insert(compiled).clone()
+    }
+
+    /// Counts `count` registrations at `site`. False, with a note, once there are too many.
+    pub fn has_room(&self, count: usize, site: Site) -> bool {
+        let before = self.registrations.replace(self.registrations.get() + count);
+        let fits = before + count <= MOST_REGISTRATIONS;
+        if !fits && before <= MOST_REGISTRATIONS {
+            self.gap_at(Gap::TooMany, site);
+        }
+        fits && !self.cancel.is_cancelled()
+    }
+
+    /// Whether what `site` mounts is followed, inside `depth` other mounts. If not, a note says so.
+    pub fn follows_mount(&self, depth: usize, site: Site) -> bool {
+        if depth > DEEPEST_MOUNT {
+            self.gap_at(Gap::TooDeep, site);
+        }
+        depth <= DEEPEST_MOUNT && self.has_room(1, site)
     }
 
     /// The text of a literal, if its file's masking hides it. One that starts as a path does is no secret.
@@ -150,6 +185,23 @@ impl<'p> Project<'p> {
     pub fn notes(&self) -> Vec<Note> {
         let note = |(gap, places): (&Gap, &BTreeSet<String>)| {
             let (code, what) = match gap {
+                Gap::TooMany => (
+                    "setup_unfinished",
+                    &*format!(
+                        "over {MOST_REGISTRATIONS} routes, mounts and middleware, so the rest are missing, from here on"
+                    ),
+                ),
+                Gap::TooDeep => (
+                    "setup_unfinished",
+                    &*format!("mounted over {DEEPEST_MOUNT} deep, so the routes there are missing"),
+                ),
+                Gap::TooLarge => (
+                    "too_large",
+                    &*format!(
+                        "not read, being over {}, so what it maps and guards is not known",
+                        wording::size(LARGEST)
+                    ),
+                ),
                 Gap::Unfinished => {
                     ("setup_unfinished", "set-up code that was too long to follow to its end, so routes may be missing")
                 }

@@ -7,7 +7,7 @@ use throughline_core::files::{Snapshot, below, file_name, file_stem, folder_of, 
 use throughline_core::text::{among, decode};
 use throughline_core::{Cancel, settings};
 
-const LARGEST: u64 = 1 << 20;
+pub const LARGEST: u64 = 1 << 20;
 const NAMES: &str = ".env web.xml pom.xml build.gradle build.gradle.kts spring.factories shiro.ini \
     org.springframework.boot.autoconfigure.AutoConfiguration.imports";
 const CLOSED_FOLDERS: &str = "node_modules site-packages target vendor";
@@ -15,6 +15,8 @@ const CLOSED_FOLDERS: &str = "node_modules site-packages target vendor";
 pub struct Resources {
     /// With their paths, in the order of those.
     pub texts: Vec<(String, String)>,
+    /// The paths of those that were not read.
+    pub too_large: Vec<String>,
     /// Each settings file's entries, with the folder whose code reads it.
     settings: OnceCell<Vec<(String, Vec<settings::Entry>)>>,
 }
@@ -39,13 +41,17 @@ impl Resources {
                 && !is_vendored(path)
         };
         let listed = snapshot.list(&is_wanted, &|folder| among(file_name(folder), CLOSED_FOLDERS), cancel)?.items;
-        let files = listed.into_iter().filter(|file| !file.is_folder && file.size <= LARGEST);
+        let (files, large): (Vec<_>, Vec<_>) =
+            listed.into_iter().filter(|file| !file.is_folder).partition(|file| file.size <= LARGEST);
+        let mut too_large: Vec<_> = large.into_iter().map(|file| file.path).collect();
+        too_large.sort();
         let mut texts: Vec<_> = files
+            .into_iter()
             .filter_map(|file| Some((decode(&snapshot.read(&file.path).ok()?).0.into_owned(), file.path)))
             .map(|(text, path)| (path, text))
             .collect();
         texts.sort();
-        Ok(Self { texts, settings: OnceCell::new() })
+        Ok(Self { texts, too_large, settings: OnceCell::new() })
     }
 
     pub fn all(&self) -> impl DoubleEndedIterator<Item = (&str, &str)> {

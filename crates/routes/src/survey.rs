@@ -38,7 +38,7 @@ impl Cache {
         let resources = Resources::read(snapshot, cancel)?;
         let declared: Vec<_> =
             operations.iter().map(|it| (&it.method, &it.path, &it.base_path, &it.spec, &it.id)).collect();
-        let version = digest(&(program.version(), &resources.texts, declared));
+        let version = digest(&(program.version(), &resources.texts, &resources.too_large, declared));
         let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, routes)) = kept.as_ref().filter(|(known, _)| *known == version) {
             return Ok(Arc::clone(routes));
@@ -60,6 +60,7 @@ fn survey<'p>(project: &'p Project<'p>) -> Routes {
         let (path, errors) = (&project.program[file].path, &project.program.unit(file).error_lines);
         errors.first().into_iter().for_each(|line| project.gap(Gap::SyntaxErrors, format!("{path}:{line}")));
     }
+    project.resources.too_large.iter().for_each(|path| project.gap(Gap::TooLarge, path));
     let unsupported = unsupported::note(project);
     let mut notes: Vec<_> = unsupported.into_iter().chain(project.notes()).collect();
     let is_partial = notes.iter().any(|note| {

@@ -5,7 +5,7 @@ use throughline_program::Site;
 use throughline_syntax::Family;
 
 use super::python_views::{VERBS, add_view_guards, declared, declared_at, decorator_guard, methods_of};
-use super::{DEEPEST_MOUNT, MOST_ROUTES, NOT_MOUNTED, escape_doubt, unknown_prefix};
+use super::{NOT_MOUNTED, escape_doubt, unknown_prefix};
 use crate::endpoint::{App, Endpoint, Framework, Handler};
 use crate::guards::Request;
 use crate::machine::{Arg, Arguments, Branch, Call, Machine, Origin, TermId, Value};
@@ -37,7 +37,7 @@ struct Context {
 
 struct Reader<'m, 'p> {
     machine: &'m mut Machine<'p>,
-    routers: Vec<TermId>,
+    apis: Vec<TermId>,
     open: Vec<TermId>,
     reached: HashSet<TermId>,
     /// The hooks that blueprints register for the whole application.
@@ -75,10 +75,10 @@ pub fn read<'p>(project: &'p Project<'p>) -> Vec<Endpoint> {
     });
     routers.dedup_by_key(|(term, _)| *term);
     let has_application = routers.first().is_some_and(|(first, _)| is_application(&machine, *first));
-    let all = routers.iter().map(|(term, _)| *term).collect();
+    let apis = routers.iter().map(|(term, _)| *term).filter(|term| machine.is_named(*term, "Api")).collect();
     let mut reader = Reader {
         machine: &mut machine,
-        routers: all,
+        apis,
         open: Vec::new(),
         reached: HashSet::default(),
         app_hooks: Vec::new(),
@@ -135,7 +135,7 @@ fn is_application(machine: &Machine, term: TermId) -> bool {
 impl Reader<'_, '_> {
     /// `alias` is another name for the router. A prefix given at registration replaces the router's own.
     fn walk(&mut self, router: TermId, alias: Option<TermId>, mut context: Context, given_prefix: Option<Value>) {
-        if self.open.contains(&router) || self.open.len() > DEEPEST_MOUNT || self.routes.len() > MOST_ROUTES {
+        if self.open.contains(&router) {
             return;
         }
         self.open.push(router);
@@ -174,7 +174,7 @@ impl Reader<'_, '_> {
         }
         calls.iter().for_each(|(term, call)| self.register(*term, call, &context));
         // An `Api` names its application or blueprint, and is not registered on it.
-        for api in self.routers.clone().into_iter().filter(|it| self.machine.is_named(*it, "Api")).collect::<Vec<_>>() {
+        for api in self.apis.clone() {
             let inits = self
                 .machine
                 .calls_on(api)
@@ -220,7 +220,9 @@ impl Reader<'_, '_> {
                 {
                     match self.machine.library_part(inner) {
                         Some(inner) if is_router(self.machine, inner) => {
-                            self.walk(inner, None, context.clone(), prefix)
+                            if self.machine.project.follows_mount(self.open.len(), call.site) {
+                                self.walk(inner, None, context.clone(), prefix);
+                            }
                         }
                         Some(_) => self.machine.project.gap_at(Gap::LibraryRoutes, call.site),
                         None if inner == Value::Null => {}
@@ -233,6 +235,9 @@ impl Reader<'_, '_> {
             _ => return,
         };
         for path in rules.into_iter().flat_map(|rule| self.machine.texts(rule.value)).collect::<Vec<_>>() {
+            if !self.machine.project.has_room(views.len(), call.site) {
+                return;
+            }
             let (path, name) = (join(&context.prefix, &from_angles(&path)), args.named("endpoint"));
             self.routes.extend(views.iter().map(|view| {
                 (

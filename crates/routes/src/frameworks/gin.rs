@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use throughline_program::Site;
 use throughline_syntax::Family;
 
-use super::{NOT_MOUNTED, escape_doubt, unknown_prefix};
+use super::{HANDLERS_A_REGISTRATION, NOT_MOUNTED, escape_doubt, unknown_prefix};
 use crate::endpoint::{App, Endpoint, Framework, Handler};
 use crate::guards::Request;
 use crate::machine::{Arg, Arguments, Branch, Call, Certainty, Flow, Machine, Origin, TermId, Value};
@@ -59,6 +59,9 @@ pub fn read<'p>(project: &'p Project<'p>) -> Vec<Endpoint> {
             groups.push(group(App::around(project.program, call.site), prefix, Some(NOT_MOUNTED.into())));
         }
         let Some(&index) = group_of.get(&receiver) else { continue };
+        if !project.has_room(groups[index].middleware.len() / HANDLERS_A_REGISTRATION, call.site) {
+            break;
+        }
         group_of.insert(term, index);
         let (name, first) = (machine[term].name, call.args.at(0).unwrap_or(Value::Null));
         let from = |start: usize| call.args.iter().skip(start).map(|arg| (*arg, call.site, call.branch));
@@ -94,6 +97,9 @@ pub fn read<'p>(project: &'p Project<'p>) -> Vec<Endpoint> {
         group.middleware.extend(from(path_at + 1));
         let Some(((handler, ..), path)) = group.middleware.pop().zip(call.args.at(path_at)) else { continue };
         for path in machine.texts(path).iter().map(|path| join(&group.prefix, &from_colons(path))) {
+            if !project.has_room(methods.len(), call.site) {
+                break;
+            }
             endpoints.extend(
                 methods.iter().map(|method| endpoint(&mut machine, &group, method, &path, handler.value, &call)),
             );

@@ -20,9 +20,8 @@ type Reader = for<'p> fn(&'p Project<'p>) -> Vec<Endpoint>;
 pub const READERS: [Reader; 7] =
     [spring::read, express::read, nest::read, fastapi::read, flask::read, django::read, gin::read];
 
-/// Routers may be mounted in each other in a circle, or each in two others at every level.
-const DEEPEST_MOUNT: usize = 12;
-const MOST_ROUTES: usize = 50_000;
+/// A route or a group counts as one more registration for each so many handlers that it holds.
+const HANDLERS_A_REGISTRATION: usize = 16;
 
 const NOT_MOUNTED: &str = "where its router is mounted was not found, nor so what guards it there";
 

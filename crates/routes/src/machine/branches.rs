@@ -48,7 +48,12 @@ impl Machine<'_> {
 
     /// Whether code under `branch` has run, given that code under `known` has.
     pub fn has_run(&self, branch: Branch, known: Branch) -> Certainty {
-        let is_known = |arm: ForkId| self.arms(known).any(|it| it == arm);
+        if branch.is_none() || branch == known {
+            return Certainty::Always;
+        }
+        // An arm is stored after the one around it.
+        let known: Vec<_> = self.arms(known).collect();
+        let is_known = |arm: ForkId| known.binary_search_by(|it| arm.cmp(it)).is_ok();
         match self.arms(branch).filter(|arm| !is_known(*arm)).collect::<Vec<_>>() {
             open if open.is_empty() => Certainty::Always,
             open if open.iter().any(|arm| self[*arm].rival.is_some_and(is_known)) => Certainty::Never,

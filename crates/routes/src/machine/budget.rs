@@ -12,6 +12,12 @@ const ENTRY_STEPS: u64 = 100_000;
 const ASIDE_STEPS: u64 = 4_000;
 /// For all set-up together, and for all trials of guards together.
 const ALL_STEPS: u64 = 20_000_000;
+/// Of values, which are never freed: for set-up, and again for trials.
+const ALL_BYTES: usize = 256 << 20;
+/// A step that makes or copies a long list or text counts as many.
+const BYTES_PER_STEP: usize = 256;
+/// Later calls of the framework earn no more steps, so that a loop around one ends.
+const MOST_FRAMEWORK_CALLS: u64 = 100_000;
 
 pub(super) struct Budget {
     idle: u64,
@@ -19,19 +25,46 @@ pub(super) struct Budget {
     framework_calls: u64,
     /// The steps of set-up, and those of trials.
     spent: [u64; 2],
+    /// The same for bytes.
+    held: [usize; 2],
 }
 
 impl Default for Budget {
     fn default() -> Self {
-        Self { idle: 0, limit: u64::MAX, framework_calls: 0, spent: [0; 2] }
+        Self { idle: 0, limit: u64::MAX, framework_calls: 0, spent: [0; 2], held: [0; 2] }
+    }
+}
+
+impl Budget {
+    fn is_used_up(&self, phase: usize) -> bool {
+        self.spent[phase] > ALL_STEPS || self.held[phase] > ALL_BYTES
     }
 }
 
 impl Machine<'_> {
+    fn phase(&self) -> usize {
+        usize::from(self.visit.is_some())
+    }
+
+    /// Counts the work of making or copying `bytes`.
+    pub(super) fn charge(&mut self, bytes: usize) {
+        let (phase, steps) = (self.phase(), (bytes / BYTES_PER_STEP) as u64);
+        self.budget.spent[phase] += steps;
+        self.budget.idle += steps;
+    }
+
+    /// Counts a value that is kept. A trial makes so many small ones that only its steps bound those.
+    pub(super) fn hold(&mut self, bytes: usize) {
+        let phase = self.phase();
+        if self.visit.is_none() || bytes >= BYTES_PER_STEP {
+            self.budget.held[phase] += bytes;
+        }
+        self.charge(bytes);
+    }
+
     pub fn step(&mut self) -> Flow<()> {
-        let spent = &mut self.budget.spent[usize::from(self.visit.is_some())];
-        (*spent, self.budget.idle) = (*spent + 1, self.budget.idle + 1);
-        let is_over = self.budget.idle > self.budget.limit || *spent > ALL_STEPS;
+        self.charge(BYTES_PER_STEP);
+        let is_over = self.budget.idle > self.budget.limit || self.budget.is_used_up(self.phase());
         if is_over || self.project.cancel.is_cancelled() { Err(Exit::Spent) } else { Ok(()) }
     }
 
@@ -41,7 +74,10 @@ impl Machine<'_> {
 
     pub(super) fn count_call(&mut self, callee: TermId) {
         if self.visit.is_none() && self.is_from(callee, self.packages) {
-            (self.budget.idle, self.budget.framework_calls) = (0, self.budget.framework_calls + 1);
+            self.budget.framework_calls += 1;
+            if self.budget.framework_calls <= MOST_FRAMEWORK_CALLS {
+                self.budget.idle = 0;
+            }
         }
     }
 
@@ -61,7 +97,7 @@ impl Machine<'_> {
         let result = work(self);
         (self.budget.idle, self.budget.limit) = (idle, limit);
         let matters = self.budget.framework_calls > framework_calls && self.users.contains(&file)
-            || self.budget.spent[0] > ALL_STEPS
+            || self.budget.is_used_up(0)
             || self.users.is_empty();
         if matches!(result, Err(Exit::Spent)) && matters {
             self.project.gap(Gap::Unfinished, &self.program[file].path);

@@ -4,10 +4,14 @@ use throughline_program::{Site, Sym};
 use throughline_syntax::{DefId, DefKind, ExprId, ExprKind, Exprs, Family, Flags, Name};
 
 use super::heap::Place;
-use super::{Arg, Arguments, Class, ClassId, Exit, Flow, Machine, Object, ObjectId, Origin, ScopeId, Stored, Value};
+use super::{
+    Arg, Arguments, Class, ClassId, Exit, Flow, Machine, Object, ObjectId, Origin, ScopeId, Stored, Value, deeper,
+};
 
 /// Where a Java enum's member keeps its name.
 pub(super) const ENUM_NAME: &str = "name()";
+/// Counted once for each way that leads to them. The rest are unknown.
+const MOST_ANCESTORS: usize = 200;
 /// Bases that add nothing.
 const PLAIN_BASES: &str = "object Object ABC Generic Protocol Serializable";
 
@@ -25,6 +29,10 @@ impl Machine<'_> {
                 base @ Value::Class(_) => all.extend(self.lineage(base)),
                 base => all.push(base),
             }
+        }
+        if all.len() > MOST_ANCESTORS {
+            all.truncate(MOST_ANCESTORS);
+            all.push(Value::unknown());
         }
         // A shared base comes after all that derive from it.
         let ancestors = (0..all.len()).filter(|at| !all[at + 1..].contains(&all[*at])).map(|at| all[at]).collect();
@@ -266,9 +274,8 @@ impl Machine<'_> {
         let mut ty = literal.file.site(class);
         if matches!(unit[class].kind, ExprKind::Other(_)) {
             let mut around = std::iter::successors(unit[literal.expr].parent, |it| unit[*it].parent);
-            let outer = self.go_literal_type(
-                literal.file.site(around.find(|it| matches!(unit[*it].kind, ExprKind::New { .. }))?),
-            )?;
+            let outer = literal.file.site(around.find(|it| matches!(unit[*it].kind, ExprKind::New { .. }))?);
+            let outer = deeper(|| self.go_literal_type(outer))?;
             let (ExprKind::ArrayOf(element) | ExprKind::MapOf { value: element, .. }) = self.program[outer].kind else {
                 return None;
             };

@@ -65,6 +65,7 @@ impl Machine<'_> {
         for source in self.alternatives(source) {
             let members =
                 if let Value::Module(file) = source { self.module_entries(file)? } else { self.fields(source) };
+            self.charge(size_of_val(&members[..]));
             members.into_iter().for_each(|(name, value)| self.set_member(target, name, value));
             if let Value::Object(id) = target {
                 self[id].is_open |= source.is_opaque() || matches!(source, Value::Object(from) if self[from].is_open);

@@ -1,6 +1,6 @@
 //! Everything that code can change: variables, members and lists. Changes can be taken back.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use throughline_syntax::{DefId, Name};
 
 use super::{ListId, Machine, Object, ScopeId, Stored, Value};
@@ -37,6 +37,9 @@ impl Machine<'_> {
 
     pub(super) fn put(&mut self, place: Place, value: Value) {
         let before = self.heap.places.insert(place, value);
+        if before.is_none() {
+            self.hold(size_of::<(Place, Value)>());
+        }
         if let (Place::Member(holder, name), None) = (place, before) {
             self.heap.names.entry(holder).or_default().push(name);
         }
@@ -89,7 +92,10 @@ impl Machine<'_> {
     pub(super) fn forget(&mut self, place: Place) {
         self.heap.places.remove(&place);
         if let Place::Member(holder, name) = place {
-            self.heap.names.entry(holder).or_default().retain(|known| *known != name);
+            let names = self.heap.names.entry(holder).or_default();
+            if let Some(at) = names.iter().rposition(|known| *known == name) {
+                names.remove(at);
+            }
         }
     }
 
@@ -104,12 +110,14 @@ impl Machine<'_> {
     /// Under a condition that is not known, an item is only perhaps there.
     pub(super) fn insert(&mut self, list: ListId, at: usize, mut items: Vec<Value>) {
         if self.visit.is_some() {
+            self.charge(size_of_val(&self[list][..]));
             let before = Change::List(list, self[list].clone());
             self.heap.journal.get_or_insert_default().push(before);
         } else if self.branch.is_some() && self.list_is_older_than_branch(list) {
             items = items.into_iter().map(|item| self.either([item, Value::Null])).collect();
         }
         let (at, room) = (at.min(self[list].len()), LONGEST_LIST.saturating_sub(self[list].len()));
+        self.hold(items.len().min(room) * size_of::<Value>());
         self[list].splice(at..at, items.into_iter().take(room));
     }
 
@@ -127,6 +135,9 @@ impl Machine<'_> {
             if !distinct.iter().any(is_same) {
                 distinct.push(value);
             }
+            if distinct.len() > MOST_ALTERNATIVES {
+                break;
+            }
         }
         match distinct[..] {
             [only] => only,
@@ -142,13 +153,17 @@ impl Machine<'_> {
     /// The items of a list, or else the value alone. An item that only some alternatives hold is perhaps null.
     pub fn items(&mut self, value: Value) -> Vec<Value> {
         match value {
-            Value::List(list) => self[list].clone(),
+            Value::List(list) => {
+                self.charge(size_of_val(&self[list][..]));
+                self[list].clone()
+            }
             Value::Null | Value::Absent => Vec::new(),
             Value::Either(all) if self[all].iter().any(|it| matches!(it, Value::List(_))) => {
                 let lists: Vec<_> = self[all].clone().into_iter().map(|list| self.items(list)).collect();
-                let mut seen = foldhash::HashSet::default();
+                let sets: Vec<HashSet<_>> = lists.iter().map(|list| list.iter().collect()).collect();
+                let mut seen = HashSet::default();
                 let distinct = lists.iter().flatten().filter(|item| seen.insert(**item));
-                let marked = distinct.map(|item| match lists.iter().all(|list| list.contains(item)) {
+                let marked = distinct.map(|item| match sets.iter().all(|set| set.contains(item)) {
                     true => *item,
                     false => self.either([*item, Value::Null]),
                 });

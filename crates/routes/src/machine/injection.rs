@@ -19,6 +19,9 @@ const REMOTE_CONFIG: [&str; 5] = [
     "apollo.meta",
 ];
 
+/// A property may name itself twice, and so double at each round.
+const LONGEST_PROPERTY: usize = 64 << 10;
+
 impl Machine<'_> {
     /// The instance that a container would make of `class`.
     pub fn bean(&mut self, class: ClassId) -> Value {
@@ -301,7 +304,9 @@ impl Machine<'_> {
                 .filter(|_| round < 32 && text[start..].starts_with('$'))
             {
                 Some(value) if is_secret_name(key) && !value.starts_with('/') => PLACEHOLDER.into(),
-                Some(value) if !value.starts_with('@') => value.to_owned(),
+                Some(value) if !value.starts_with('@') && text.len() + value.len() <= LONGEST_PROPERTY => {
+                    value.to_owned()
+                }
                 _ => hole(key),
             };
             text.replace_range(start..=start + length, &value);

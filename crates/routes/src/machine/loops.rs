@@ -2,7 +2,7 @@
 
 use throughline_syntax::{Block, ExprId, ExprKind, Family, Stmt};
 
-use super::{Certainty, Exit, Flow, Machine, ScopeId, Value};
+use super::{Certainty, Exit, Flow, Machine, ScopeId, Value, deeper};
 
 /// A counted loop in set-up is short. A longer one is doing something else.
 const MOST_ROUNDS: usize = 500;
@@ -41,6 +41,7 @@ impl Machine<'_> {
     /// Runs `round` for each entry, until one breaks.
     pub(super) fn for_each(&mut self, collection: Value, mut round: impl FnMut(&mut Self, [Value; 2]) -> Flow) -> Flow {
         for (entry, certainty) in self.entries(collection)? {
+            self.step()?;
             let outer = self.branch;
             let result = match certainty {
                 Certainty::Always => round(self, entry),
@@ -128,12 +129,11 @@ impl Machine<'_> {
             return Ok(Value::Null);
         };
         if let ExprKind::Element(source) = unit[*clause].kind {
-            return self.with_cursor(scope, source, |machine| machine.fill(scope, result, item, rest));
+            return self.with_cursor(scope, source, |machine| deeper(|| machine.fill(scope, result, item, rest)));
         }
         let condition = self.eval(scope, *clause)?;
-        self.branch_on(
-            condition,
-            |machine, holds| if holds { machine.fill(scope, result, item, rest) } else { Ok(Value::Null) },
-        )
+        self.branch_on(condition, |machine, holds| {
+            if holds { deeper(|| machine.fill(scope, result, item, rest)) } else { Ok(Value::Null) }
+        })
     }
 }

@@ -5,7 +5,7 @@ use throughline_program::{FileId, Site, Target};
 use throughline_syntax::{DefId, DefKind, ExprKind, Family, Name};
 
 use super::heap::Place;
-use super::{Flow, Machine, Scope, ScopeId, Stored, Value};
+use super::{Flow, Machine, Scope, ScopeId, Stored, Value, deeper};
 
 /// The export that `module.exports` is as a whole.
 const WHOLE: &str = "=";
@@ -151,7 +151,7 @@ impl Machine<'_> {
         let mut found = Ok(None);
         for wildcard in self.program.unit(file).wildcards.iter().rev() {
             if let (Ok(None), Value::Module(module)) = (&found, self.imported(file.site(*wildcard))) {
-                found = self.step().and_then(|()| self.module_member(module, name));
+                found = self.step().and_then(|()| deeper(|| self.module_member(module, name)));
             }
         }
         self.following.pop();
@@ -198,7 +198,7 @@ impl Machine<'_> {
                 && !self.following.contains(&inner.module())
             {
                 self.following.push(inner.module());
-                let more = self.step().and_then(|()| self.module_entries(inner));
+                let more = self.step().and_then(|()| deeper(|| self.module_entries(inner)));
                 self.following.pop();
                 entries.extend(more?);
             }

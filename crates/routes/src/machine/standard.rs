@@ -4,6 +4,7 @@ use throughline_core::files::{below, file_name, folder_of};
 use throughline_core::text::listed;
 use throughline_program::{FileId, Site, follow};
 
+use super::heap::LONGEST_LIST;
 use super::{Arg, Arguments, Flow, Machine, Object, Stored, TermId, Value};
 
 const PYTHON_BUILTINS: &str = "len str int bool list tuple set dict any all isinstance getattr hasattr setattr enumerate sorted reversed \
@@ -42,6 +43,7 @@ impl Machine<'_> {
                     .iter()
                     .filter(|it| !matches!(it, Value::Number(_)))
                     .flat_map(|value| self.items(*value))
+                    .take(LONGEST_LIST + 1)
                     .collect();
                 self.list(items)
             }

@@ -40,6 +40,7 @@ impl Machine<'_> {
 
     /// A text that was made from `parts`.
     pub(super) fn made_of(&mut self, text: &str, parts: &[Value]) -> Value {
+        self.charge(text.len() + size_of_val(parts));
         let texts = parts.iter().filter_map(|part| if let Value::Text(text) = part { Some(*text) } else { None });
         let tells = texts.clone().map(|text| self[text].tells).max().unwrap_or_default();
         let origins: Vec<_> = texts.flat_map(|text| self[text].origins.iter().copied()).collect();
@@ -114,7 +115,12 @@ impl Machine<'_> {
     }
 
     pub(super) fn concatenated(&mut self, parts: &[Value]) -> Value {
-        self.built(parts, &|machine, parts| parts.iter().map(|part| machine.spelled(*part)).collect())
+        self.built(parts, &|machine, parts| {
+            let add = |whole: String, part: &Value| {
+                if whole.len() > LONGEST { whole } else { whole + &machine.spelled(*part) }
+            };
+            parts.iter().fold(String::new(), add)
+        })
     }
 
     /// The text that `build` makes of `parts`, for each of their alternatives.

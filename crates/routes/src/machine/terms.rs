@@ -103,6 +103,7 @@ impl Machine<'_> {
     pub fn call_term(&mut self, callee: TermId, args: Vec<Arg>, site: Site, is_new: bool) -> TermId {
         self.count_call(callee);
         let site = args.at(0).and_then(|first| self.caller_giving(first)).unwrap_or(site);
+        self.hold(size_of::<Call>() + size_of_val(&args[..]));
         let call = Call { callee, args, site, branch: self.branch, is_new };
         let term = self.derived(self[callee].name, Origin::Call(call.into()));
         if self.visit.is_none() {

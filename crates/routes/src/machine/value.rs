@@ -189,8 +189,9 @@ impl Value {
     }
 }
 
+/// The brackets after a type name the field that holds what else it owns, or are empty if it is itself a list.
 macro_rules! arenas {
-    ($($field:ident: $id:ident => $item:ty),* $(,)?) => {
+    ($($field:ident: $id:ident => $item:ty $([$($owned:ident).*])?),* $(,)?) => {
         #[derive(Default)]
         pub(super) struct Arenas {
             $($field: Vec<$item>),*
@@ -204,6 +205,7 @@ macro_rules! arenas {
                 type Id = $id;
 
                 fn store(self, machine: &mut Machine) -> $id {
+                    machine.hold(size_of::<Self>() $(+ size_of_val(&self$(.$owned)*[..]))?);
                     machine.arenas.$field.push(self);
                     $id(machine.arenas.$field.len() as u32 - 1)
                 }
@@ -234,12 +236,12 @@ pub trait Stored {
 }
 
 arenas! {
-    texts: TextId => Text,
-    lists: ListId => Vec<Value>,
-    objects: ObjectId => Object,
-    classes: ClassId => Class,
+    texts: TextId => Text [text],
+    lists: ListId => Vec<Value> [],
+    objects: ObjectId => Object [arguments],
+    classes: ClassId => Class [ancestors],
     functions: FunctionId => Function,
-    bounds: BoundId => Bound,
+    bounds: BoundId => Bound [arguments],
     terms: TermId => Term,
     scopes: ScopeId => Scope,
     forks: ForkId => Fork,

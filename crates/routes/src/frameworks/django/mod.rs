@@ -8,11 +8,13 @@ use foldhash::HashSet;
 use throughline_program::{FileId, Site};
 use throughline_syntax::{DefId, Family};
 
-use super::{DEEPEST_MOUNT, MOST_ROUTES};
 use crate::endpoint::{App, Endpoint};
 use crate::machine::{Arguments, Machine, Value};
 use crate::paths::{from_angles, from_regex, join};
 use crate::project::{Gap, Project};
+
+/// From one pattern to those that it includes: `include`, the module's name, the module and its list.
+const STEPS_A_MOUNT: usize = 4;
 
 struct Reader<'m, 'p> {
     machine: &'m mut Machine<'p>,
@@ -161,7 +163,7 @@ impl Reader<'_, '_> {
     /// `patterns` is anything that `include` takes, or one pattern.
     fn walk(&mut self, patterns: Value, prefix: &str, site: Site, depth: usize) {
         let project = self.machine.project;
-        if depth > 4 * DEEPEST_MOUNT || self.endpoints.len() > MOST_ROUTES || self.machine.step().is_err() {
+        if !project.follows_mount(depth / STEPS_A_MOUNT, site) {
             return;
         }
         let inner = match patterns {

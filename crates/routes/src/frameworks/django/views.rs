@@ -161,7 +161,9 @@ impl Reader<'_, '_> {
 
     pub(super) fn add(&mut self, action: &Action, path: &str, site: Site) {
         let names = self.attribute(action, "http_method_names").map(|(names, _)| methods_of(self.machine, names));
-        if names.is_some_and(|names| !names.iter().any(|name| *name == action.method || name == ANY)) {
+        if names.is_some_and(|names| !names.iter().any(|name| *name == action.method || name == ANY))
+            || !self.machine.project.has_room(1, site)
+        {
             return;
         }
         let mut endpoint =

@@ -60,10 +60,21 @@ pub fn middleware_guard(
     })
 }
 
+/// Whether two paths differ before either has a parameter or a wildcard. Each route is compared with each middleware,
+/// and this spares most of those the full match.
+fn part_ways(one: &str, other: &str) -> bool {
+    let is_plain = |byte: &u8| byte.is_ascii() && !b"{*?".contains(byte);
+    let mut pairs = one.bytes().take_while(is_plain).zip(other.bytes().take_while(is_plain));
+    pairs.any(|(one, other)| !one.eq_ignore_ascii_case(&other))
+}
+
 impl Layer {
     /// Whether it runs before `route`, for all of that route's requests.
     fn precedes(&self, machine: &Machine, route: &Layer) -> Certainty {
         if self.method.as_ref().is_some_and(|method| method != ANY && Some(method) != route.method.as_ref()) {
+            return Certainty::Never;
+        }
+        if self.regex.is_none() && part_ways(&self.path, &route.path) {
             return Certainty::Never;
         }
         let pattern = format!("{}{}", starred(&self.path), if self.method.is_none() { "/**" } else { "" });
@@ -121,7 +132,8 @@ pub(super) fn endpoints_of(machine: &mut Machine, layers: &[Layer], app: &App) -
     };
     let is_middleware: Vec<_> = layers.iter().enumerate().map(is_middleware).collect();
     let (mut endpoints, mut middleware) = (Vec::new(), Vec::new());
-    for (layer, is_middleware) in layers.iter().zip(is_middleware) {
+    let cancel = machine.project.cancel;
+    for (layer, is_middleware) in layers.iter().zip(is_middleware).take_while(|_| !cancel.is_cancelled()) {
         let (Some(method), Some((last, own)), false) = (&layer.method, layer.handlers.split_last(), is_middleware)
         else {
             middleware.push(layer);

@@ -6,9 +6,10 @@ use std::rc::Rc;
 
 use foldhash::HashSet;
 use throughline_core::text::listed;
+use throughline_program::Site;
 use throughline_syntax::Family;
 
-use super::{DEEPEST_MOUNT, MOST_ROUTES, NOT_MOUNTED, escape_doubt, unknown_prefix};
+use super::{HANDLERS_A_REGISTRATION, NOT_MOUNTED, escape_doubt, unknown_prefix};
 use crate::endpoint::{App, Endpoint};
 use crate::guards::vocabulary::words;
 use crate::machine::{Arg, Arguments, Branch, Call, Machine, Origin, TermId, Value};
@@ -35,6 +36,8 @@ struct Reader<'m, 'p> {
     /// The routers being walked, outermost first.
     open: Vec<TermId>,
     mounted: HashSet<TermId>,
+    /// False while it is only found out which routers are mounted.
+    enters_mounts: bool,
     doubt: Option<String>,
 }
 
@@ -52,18 +55,21 @@ pub fn read<'p>(project: &'p Project<'p>) -> Vec<Endpoint> {
         layers: Vec::new(),
         open: Vec::new(),
         mounted: HashSet::default(),
+        enters_mounts: false,
         doubt: None,
     };
-    let walked: Vec<_> = routers.iter().map(|(router, _)| reader.layers_of(*router, "")).collect();
+    routers.iter().for_each(|(router, _)| drop(reader.layers_of(*router, "")));
+    reader.enters_mounts = true;
     let is_application =
         |machine: &Machine, router: TermId| machine.as_call(router).is_some() && machine[router].name == "express";
     let has_application = routers.iter().any(|(router, _)| is_application(reader.machine, *router));
     let mut endpoints = Vec::new();
-    for ((router, site), layers) in routers.into_iter().zip(walked) {
+    for (router, site) in routers {
         if reader.mounted.contains(&router) {
             continue;
         }
         if is_application(reader.machine, router) {
+            let layers = reader.layers_of(router, "");
             endpoints.extend(endpoints_of(reader.machine, &layers, &App::created_at(project.program, site)));
         } else {
             let layers = reader.layers_of(router, &unknown_prefix(has_application));
@@ -114,9 +120,6 @@ impl Reader<'_, '_> {
     }
 
     fn walk(&mut self, router: TermId, prefix: &str, branches: &[Branch]) {
-        if self.open.contains(&router) || self.open.len() > DEEPEST_MOUNT || self.layers.len() > MOST_ROUTES {
-            return;
-        }
         self.open.push(router);
         let (registrations, mut loaders) = (self.registrations(router), Vec::new());
         // What `param` registers runs for each of the router's own routes that has the parameter, in whatever order.
@@ -147,8 +150,13 @@ impl Reader<'_, '_> {
             } else {
                 None
             };
-            for own in path.map_or(vec![String::new()], |path| paths_of(self.machine, path)) {
+            let paths = path.map_or(vec![String::new()], |path| paths_of(self.machine, path));
+            for own in paths.into_iter().take(if self.enters_mounts { usize::MAX } else { 1 }) {
                 let (path, site) = (join_trimmed(prefix, &own), call.site);
+                let count = if name == "use" { handlers.len() } else { 1 + handlers.len() / HANDLERS_A_REGISTRATION };
+                if self.enters_mounts && !self.machine.project.has_room(count, site) {
+                    break;
+                }
                 let layer = |method, mount: &str, handlers, doubt| Layer {
                     path: path.clone(),
                     regex: regex.clone(),
@@ -178,8 +186,7 @@ impl Reader<'_, '_> {
                         .filter_map(|it| router_of(self.machine, it))
                         .collect();
                     if !inner.is_empty() {
-                        self.mounted.extend(inner.iter().filter(|inner| !self.open.contains(inner)));
-                        inner.into_iter().for_each(|inner| self.walk(inner, &path, &branches));
+                        inner.into_iter().for_each(|inner| self.mount(inner, &path, &branches, site));
                     } else if matches!(handler.value, Value::Unknown(_))
                         && position == handlers.len()
                         && !crate::guards::vocabulary::sounds_like_login(&self.machine.guard_name(*handler))
@@ -204,6 +211,16 @@ impl Reader<'_, '_> {
             }
         }
         self.open.pop();
+    }
+
+    fn mount(&mut self, router: TermId, path: &str, branches: &[Branch], site: Site) {
+        // Routers may be mounted in each other in a circle.
+        if !self.open.contains(&router) {
+            self.mounted.insert(router);
+            if self.enters_mounts && self.machine.project.follows_mount(self.open.len(), site) {
+                self.walk(router, path, branches);
+            }
+        }
     }
 
     /// Whether the first argument of `use` is a path.

@@ -7,7 +7,7 @@ use throughline_program::Site;
 use throughline_syntax::Family;
 
 use super::python_views::{add_view_guards, methods_of};
-use super::{DEEPEST_MOUNT, MOST_ROUTES, NOT_MOUNTED, escape_doubt, unknown_prefix};
+use super::{NOT_MOUNTED, escape_doubt, unknown_prefix};
 use crate::endpoint::{App, Endpoint, Framework, Handler};
 use crate::guards::Request;
 use crate::machine::{Arg, Arguments, Branch, Call, Machine, Origin, TermId, Value};
@@ -109,7 +109,7 @@ impl Reader<'_, '_> {
     }
 
     fn walk(&mut self, router: TermId, mut context: Context) {
-        if self.open.contains(&router) || self.open.len() > DEEPEST_MOUNT || self.endpoints.len() > MOST_ROUTES {
+        if self.open.contains(&router) {
             return;
         }
         self.open.push(router);
@@ -181,7 +181,11 @@ impl Reader<'_, '_> {
                     .map(|inner| self.machine.alternatives(inner.value));
                 for inner in inner.into_iter().flatten().filter(|it| *it != Value::Null) {
                     match self.machine.library_part(inner) {
-                        Some(inner) if is_router(self.machine, inner) => self.walk(inner, context.clone()),
+                        Some(inner) if is_router(self.machine, inner) => {
+                            if project.follows_mount(self.open.len(), call.site) {
+                                self.walk(inner, context.clone());
+                            }
+                        }
                         Some(inner) if self.machine.is_named(inner, "StaticFiles") => {}
                         Some(_) => project.gap_at(Gap::LibraryRoutes, call.site),
                         None => project.gap_at(Gap::UnknownMount, call.site),
@@ -201,6 +205,9 @@ impl Reader<'_, '_> {
         for path in self.machine.texts(args.given(0, "path").map_or(Value::Null, |path| path.value)) {
             let path = join(&context.prefix, &from_braces(&path));
             for (view, method) in views.iter().flat_map(|view| methods.iter().map(move |method| (*view, method))) {
+                if !project.has_room(1, call.site) {
+                    return;
+                }
                 self.endpoints.push(endpoint(self.machine, &context, method, &path, view, call));
             }
         }

@@ -5,6 +5,10 @@ use throughline_syntax::Name;
 
 use crate::machine::{Arg, Machine, ScopeId, Value};
 
+/// Bounds on what one decorator is made of, since each level may apply the next twice.
+const DEEPEST: usize = 8;
+const MOST_PARTS: usize = 2000;
+
 pub struct Decorator {
     /// Nest's name for it.
     pub name: Name,
@@ -20,14 +24,25 @@ impl Decorator {
         let unit = machine.program.unit(holder.file);
         let mut found = Vec::new();
         for &written in &unit[unit[holder.def].annotations] {
-            let value = machine.value_at(scope, written);
-            Self::take_apart(machine, value, holder.file.site(written), 0, &mut found);
+            let (value, mut room) = (machine.value_at(scope, written), MOST_PARTS);
+            Self::take_apart(machine, value, holder.file.site(written), 0, &mut room, &mut found);
         }
         found
     }
 
-    fn take_apart(machine: &mut Machine, value: Value, site: Site, depth: usize, found: &mut Vec<Self>) {
-        for value in machine.possibilities(value).into_iter().filter(|_| depth < 8) {
+    fn take_apart(
+        machine: &mut Machine,
+        value: Value,
+        site: Site,
+        depth: usize,
+        room: &mut usize,
+        found: &mut Vec<Self>,
+    ) {
+        *room = room.saturating_sub(1);
+        if depth >= DEEPEST || *room == 0 {
+            return;
+        }
+        for value in machine.possibilities(value) {
             let inner = match value.term().and_then(|term| Some((machine[term].name, machine.as_call(term)?))) {
                 Some((name, call)) if name == "applyDecorators" => call.args.iter().map(|arg| arg.value).collect(),
                 Some((name, call)) => {
@@ -40,7 +55,7 @@ impl Decorator {
                 }
                 None => Vec::new(),
             };
-            inner.into_iter().for_each(|inner| Self::take_apart(machine, inner, site, depth + 1, found));
+            inner.into_iter().for_each(|inner| Self::take_apart(machine, inner, site, depth + 1, room, found));
         }
     }
 

@@ -208,6 +208,9 @@ impl Application {
                     .flat_map(|start| ends.iter().map(move |end| join_trimmed(&join_trimmed(module_path, start), end)))
                 {
                     for path in self.full_paths(machine, &verb, &own_path, version) {
+                        if !machine.project.has_room(1, route.site) {
+                            return endpoints;
+                        }
                         let mut endpoint =
                             Endpoint::new(machine.program, Framework::Nest, &self.app, &verb, &path, route.site);
                         let handler =

@@ -38,7 +38,7 @@ impl Graph {
                         Some((_, call))
                             if machine.receiver(call.callee).is_some_and(|it| machine.is_named(it, "RouterModule")) =>
                         {
-                            routed(machine, call.args.at(0).unwrap_or(Value::Null), "", 0, &mut paths);
+                            routed(machine, call.args.at(0).unwrap_or(Value::Null), "", (call.site, 0), &mut paths);
                         }
                         Some((name, call)) if name == "registerWhen" => pending.extend(call.args.at(0)),
                         _ => graph.is_partial |= matches!(module, Value::Unknown(_)),
@@ -77,13 +77,20 @@ impl Graph {
 }
 
 /// The path that a tree of `RouterModule` routes gives each module.
-fn routed(machine: &mut Machine, routes: Value, prefix: &str, depth: usize, paths: &mut Vec<(ClassId, String)>) {
-    for route in machine.possibilities(routes).into_iter().filter(|_| depth < crate::frameworks::DEEPEST_MOUNT) {
+fn routed(
+    machine: &mut Machine,
+    routes: Value,
+    prefix: &str,
+    (site, depth): (Site, usize),
+    paths: &mut Vec<(ClassId, String)>,
+) {
+    let project = machine.project;
+    for route in machine.possibilities(routes).into_iter().take_while(|_| project.follows_mount(depth, site)) {
         let own = machine.field(route, "path").map(|path| from_colons(&machine.shown(path))).unwrap_or_default();
         let path = join_trimmed(prefix, &own);
         paths.extend(machine.field(route, "module").unwrap_or(route).class().map(|module| (module, path.clone())));
         if let Some(children) = machine.field(route, "children") {
-            routed(machine, children, &path, depth + 1, paths);
+            routed(machine, children, &path, (site, depth + 1), paths);
         }
     }
 }

@@ -14,6 +14,9 @@ use crate::guards::Request;
 use crate::machine::{Certainty, Machine, Value};
 use crate::paths::covers;
 
+/// Named pointcuts can double at each step. One that is left as its name may take in any method.
+const LONGEST_POINTCUT: usize = 16 << 10;
+
 pub struct Advice {
     bean: Value,
     method: Sym,
@@ -43,7 +46,10 @@ pub fn read(machine: &mut Machine, application: &Application) -> Vec<Advice> {
         for (name, def) in
             unit.members(class).into_iter().filter(|(_, def)| unit.annotation(*def, "Pointcut").is_some())
         {
-            pointcut = pointcut.replace(&format!("{name}()"), &text(def, &["Pointcut"]));
+            let (call, meaning) = (format!("{name}()"), text(def, &["Pointcut"]));
+            if pointcut.len() + pointcut.matches(&call).count() * meaning.len() <= LONGEST_POINTCUT {
+                pointcut = pointcut.replace(&call, &meaning);
+            }
         }
         // `@annotation(check)` names a parameter, whose type is the annotation.
         for parameter in &unit[method.def].shape().parameters {

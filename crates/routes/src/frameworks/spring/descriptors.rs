@@ -1,5 +1,6 @@
 //! XML descriptors: web.xml, and Spring's bean files. Namespaces are disregarded.
 
+use foldhash::HashMap;
 use throughline_core::xml::{Node, parse};
 
 use super::applications::Application;
@@ -10,11 +11,14 @@ use crate::project::{Gap, Project};
 pub struct Element<'a> {
     pub file: &'a str,
     node: Node<'a, 'a>,
+    /// Where each line of the file ends.
+    line_ends: &'a [usize],
 }
 
 /// What `collect` finds under the top element. Nothing where the text is no XML.
 pub fn read<T>(file: &str, text: &str, collect: impl FnOnce(Element) -> Vec<T>) -> Vec<T> {
-    parse(text).map_or(Vec::new(), |document| collect(Element { file, node: document.root_element() }))
+    let line_ends = &Vec::from_iter(text.match_indices('\n').map(|(at, _)| at));
+    parse(text).map_or(Vec::new(), |document| collect(Element { file, node: document.root_element(), line_ends }))
 }
 
 /// Notes the application's descriptors that are no XML, and gives the first.
@@ -27,15 +31,26 @@ pub fn unreadable<'a>(project: &'a Project, application: &'a Application) -> Opt
 impl<'a> Element<'a> {
     /// The elements of this name, at any depth.
     pub fn all(&self, name: &'static str) -> impl Iterator<Item = Element<'a>> + use<'a> {
-        let file = self.file;
+        let this = *self;
         self.node
             .descendants()
             .filter(move |node| node.tag_name().name() == name)
-            .map(move |node| Element { file, node })
+            .map(move |node| Element { node, ..this })
     }
 
     pub fn texts(&self, name: &'static str) -> Vec<String> {
         self.all(name).map(|it| it.node.text().unwrap_or_default().trim().to_owned()).collect()
+    }
+
+    /// The texts of `value` in the elements called `holder`, by the text of `key` there.
+    pub fn table(&self, holder: &'static str, key: &'static str, value: &'static str) -> HashMap<String, Vec<String>> {
+        let mut table = HashMap::<_, Vec<_>>::default();
+        for element in self.all(holder) {
+            if let Some(name) = element.texts(key).pop() {
+                table.entry(name).or_default().extend(element.texts(value));
+            }
+        }
+        table
     }
 
     pub fn attribute(&self, name: &str) -> Option<&'a str> {
@@ -47,7 +62,7 @@ impl<'a> Element<'a> {
     }
 
     pub fn line(&self) -> usize {
-        self.node.document().text_pos_at(self.node.range().start).row as usize
+        self.line_ends.partition_point(|end| *end < self.node.range().start) + 1
     }
 
     /// The lines of all text inside it, each with its number.

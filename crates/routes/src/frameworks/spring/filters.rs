@@ -144,16 +144,13 @@ fn read_filters(machine: &mut Machine, application: &Application, checks: &mut V
         });
     }
     let described = in_descriptors(project, application, |top| {
-        let class_of = |name: Vec<String>| {
-            top.all("filter").find(|it| it.texts("filter-name") == name)?.texts("filter-class").pop()
-        };
+        let classes = top.table("filter", "filter-name", "filter-class");
+        let class_of = |name: Vec<String>| classes.get(name.first()?)?.first().cloned();
+        let servlets = top.table("servlet-mapping", "servlet-name", "url-pattern");
         let patterns = |mapping: &descriptors::Element| {
-            let named = top
-                .all("servlet-mapping")
-                .filter(|it| it.texts("servlet-name").iter().any(|name| mapping.texts("servlet-name").contains(name)));
-            let of_servlets = named
-                .flat_map(|it| it.texts("url-pattern"))
-                .map(|pattern| if pattern == "/" { "/*".into() } else { pattern });
+            let named = mapping.texts("servlet-name").into_iter().filter_map(|name| servlets.get(&name));
+            let of_servlets =
+                named.flatten().cloned().map(|pattern| if pattern == "/" { "/*".into() } else { pattern });
             mapping.texts("url-pattern").into_iter().chain(of_servlets).collect::<Vec<_>>()
         };
         let for_requests = top

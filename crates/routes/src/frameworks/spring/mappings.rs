@@ -1,5 +1,6 @@
 //! Controllers' mappings: written, inherited, or generated from a spec.
 
+use foldhash::{HashMap, HashSet};
 use throughline_core::text::listed;
 use throughline_openapi::Operation;
 use throughline_program::{Site, Sym};
@@ -69,7 +70,9 @@ pub fn read(machine: &mut Machine, application: &Application) -> Vec<Route> {
             program.unit(holder.file).members(holder.def).into_iter().map(|(_, def)| holder.file.sym(def))
         });
         let members: Vec<_> = members.filter(|it| program[*it].kind == DefKind::Method).collect();
-        let (mut hidden, first_route) = (Vec::new(), routes.len());
+        let mut by_name = HashMap::<_, Vec<_>>::default();
+        members.iter().for_each(|it| by_name.entry(program[*it].name).or_default().push(*it));
+        let (mut hidden, first_route) = (HashSet::<Sym>::default(), routes.len());
         for &method in &members {
             if hidden.contains(&method) {
                 continue;
@@ -78,10 +81,9 @@ pub fn read(machine: &mut Machine, application: &Application) -> Vec<Route> {
             let is_namesake = |other: &&Sym| {
                 **other != method
                     && program.parent(**other) != program.parent(method)
-                    && program[**other].name == program[method].name
                     && program[**other].shape().parameters.len() == program[method].shape().parameters.len()
             };
-            let mut overridden: Vec<_> = members.iter().filter(is_namesake).copied().collect();
+            let mut overridden: Vec<_> = by_name[&program[method].name].iter().filter(is_namesake).copied().collect();
             if !overridden.is_empty() {
                 let exact = project.resolver.overridden(method);
                 overridden.retain(|other| {
@@ -109,6 +111,9 @@ pub fn read(machine: &mut Machine, application: &Application) -> Vec<Route> {
                 .map_or((vec![String::new()], verbs.clone()), |(starts, more)| (starts, [verbs, more].concat()));
             verbs.extend(verbs.is_empty().then(|| ANY.into()));
             for (start, end) in starts.iter().flat_map(|start| paths.iter().map(move |end| (start, end))) {
+                if !project.has_room(verbs.len(), site) {
+                    return routes;
+                }
                 let start = start.strip_suffix("/*").filter(|_| !end.is_empty()).unwrap_or(start);
                 let path = join_trimmed(&join_trimmed(&prefix, start), end);
                 for verb in &verbs {

@@ -48,7 +48,7 @@ pub fn read<'p>(project: &'p Project<'p>) -> Vec<Endpoint> {
             .map(|file| format!("{file} could not be read, and may guard it"));
         let doubt = doubt.or(broken);
         let base_path = application.base_path(machine);
-        for mut route in routes {
+        for mut route in routes.into_iter().take_while(|_| !project.cancel.is_cancelled()) {
             let marks = route.marks(machine);
             let facts = Vec::from_iter(
                 route.methods.first().map(|method| ("getMethod.Name", machine.string(&project.program[*method].name))),

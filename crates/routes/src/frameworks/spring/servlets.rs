@@ -57,11 +57,10 @@ pub fn reads_annotations(project: &Project, application: &Application) -> bool {
 pub fn read(machine: &mut Machine, application: &Application) -> Vec<Route> {
     let (project, program) = (machine.project, machine.program);
     let mut mapped = in_descriptors(project, application, |top| {
-        let class_of = |name: Vec<String>| {
-            top.all("servlet").find(|it| it.texts("servlet-name") == name)?.texts("servlet-class").pop()
-        };
+        let classes = top.table("servlet", "servlet-name", "servlet-class");
+        let class_of = |name: Vec<String>| classes.get(name.first()?)?.first();
         let each = top.all("servlet-mapping").filter_map(|it| {
-            Some((class_named(project, application, &class_of(it.texts("servlet-name"))?)?, it.texts("url-pattern")))
+            Some((class_named(project, application, class_of(it.texts("servlet-name"))?)?, it.texts("url-pattern")))
         });
         each.collect()
     });
@@ -93,7 +92,7 @@ pub fn read(machine: &mut Machine, application: &Application) -> Vec<Route> {
         for (pattern, (verb, method)) in
             patterns.iter().flat_map(|pattern| handlers.iter().map(move |handler| (pattern, *handler)))
         {
-            let Some(site) = project.site_in(class) else { continue };
+            let Some(site) = project.site_in(class).filter(|site| project.has_room(1, *site)) else { break };
             let mut endpoint = Endpoint::new(
                 program,
                 Framework::Servlet,
