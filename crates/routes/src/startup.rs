@@ -198,9 +198,7 @@ impl Startup {
             .filter(|(_, first)| made.iter().all(|(_, call)| call.site == first.site))
             .map(|(term, _)| *term);
         machine.settled(function.file, |machine| {
-            let Some(callee) = machine.method_of_bean(function).or_else(|| machine.closure_of(function)) else {
-                return Ok(Value::Null);
-            };
+            let callee = machine.method_of_bean(function).unwrap_or_else(|| machine.closure_of(function));
             let mut args = machine.injected_arguments(function)?;
             for (arg, parameter) in args.iter_mut().zip(&machine.program[function].shape().parameters) {
                 let is_application =

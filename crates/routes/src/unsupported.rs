@@ -12,7 +12,7 @@ use crate::project::Project;
 enum Sign {
     /// An import of one of these packages, or of something inside one unless a dot ends its name.
     Import(Family, &'static str),
-    /// A mention of one of these names, in a file with this extension.
+    /// A mention of one of these names, in a file whose path ends so: `s` for scripts of any kind.
     Name(&'static str, &'static str),
 }
 

@@ -100,15 +100,12 @@ impl Resolver<'_> {
         let gathers = family == Family::Java && matches!(want, Want::Call(_));
         for ancestor in ancestry {
             let Value::Instance(class, env) = ancestor else {
-                match ancestor {
-                    Value::Object(_) | Value::Intersection(_) => {
-                        match self.deeper(|| self.member(family, ancestor, name, want)) {
-                            Found::Unknown => continue,
-                            found => return found,
-                        }
-                    }
-                    _ => continue,
+                if matches!(ancestor, Value::Object(_) | Value::Intersection(_))
+                    && let Some(found) = self.deeper(|| self.member(family, ancestor, name, want)).known()
+                {
+                    return found;
                 }
+                continue;
             };
             for member in self.declared(*class, name) {
                 let env = env.with([(THIS, receiver.clone())]);
@@ -133,7 +130,7 @@ impl Resolver<'_> {
             .iter()
             .position(|(sym, _)| !self.program[*sym].is(Flags::ASSIGNED) && self.program[*sym].ty.is_some())
         {
-            namesakes.drain(..declared).for_each(drop);
+            namesakes.drain(..declared);
         } else if !gathers && let Some(nearest) = namesakes.first().map(|(sym, _)| self.holder(*sym)) {
             namesakes.retain(|(sym, _)| self.holder(*sym) == nearest);
         }

@@ -7,6 +7,7 @@ mod collections;
 mod constants;
 mod dispatch;
 mod expected;
+mod exprs;
 mod frames;
 mod generics;
 mod go;
@@ -22,7 +23,7 @@ mod script;
 mod sqlalchemy;
 mod types;
 mod value;
-mod values;
+
 mod variables;
 
 use std::cell::{Cell, OnceCell};

@@ -39,6 +39,7 @@ const HOOKS: [(&str, &str); 4] = [
     ("created", "has no Composition API hook; run it in setup"),
 ];
 const FILTERS: (&str, &str) = ("filters", "removed; call a function or use a computed value");
+const FUNCTIONAL: (&str, &str) = ("functional", "removed; make it a plain component");
 
 impl Obstacle {
     fn new((name, advice): (&'static str, &'static str), line: u32, subject: Option<&str>) -> Self {
@@ -61,11 +62,7 @@ impl Resolver<'_> {
                     .iter()
                     .flat_map(|element| element.attributes.iter().filter_map(|it| in_attribute(unit, element, it))),
             );
-            found.extend(
-                template
-                    .is_functional
-                    .then(|| Obstacle::new(("functional", "removed; make it a plain component"), 1, None)),
-            );
+            found.extend(template.is_functional.then(|| Obstacle::new(FUNCTIONAL, 1, None)));
         }
         let emits_input = component.group(Group::Emits).any(|event| event.name == "input");
         for member in component.members.iter().filter(|member| member.file == file) {
@@ -80,9 +77,7 @@ impl Resolver<'_> {
             };
             found.push(Obstacle::new(rule, member.line, Some(member.name.as_str()).filter(|name| *name != rule.0)));
         }
-        for (name, advice) in
-            [("model", "removed; use defineModel"), ("functional", "removed; make it a plain component")]
-        {
+        for (name, advice) in [("model", "removed; use defineModel"), FUNCTIONAL] {
             let option = component.options.filter(|it| it.file == file).and_then(|options| self.option(options, name));
             found.extend(option.map(|option| Obstacle::new((name, advice), self.program[option].line, None)));
         }

@@ -51,7 +51,7 @@ pub fn decorator_guard(
 
 /// A class's own member, or one that it inherits from the project's classes. A method is not bound.
 pub fn declared(machine: &mut Machine, class: Value, name: &str) -> Option<Value> {
-    machine.class_member(class, &machine.lineage(class), name.into(), None).ok()?
+    machine.declared_member(class, name).ok()?
 }
 
 /// The definition of `name` in a class, or in the nearest of its ancestors.

@@ -124,8 +124,7 @@ impl Machine<'_> {
             // Java's reflection on the handler.
             "Method" if name == "handler" => return None,
             "method" | "Method" => Some(request.method.clone()).filter(|method| method != ANY),
-            "baseUrl" => Some(request.mount.clone()),
-            "ContextPath" => Some(request.mount.clone()),
+            "baseUrl" | "ContextPath" => Some(request.mount.clone()),
             "RequestURI" | "RequestURL" if self.running_family() == Some(Family::Java) => {
                 Some(format!("{}{}", request.mount, request.path))
             }

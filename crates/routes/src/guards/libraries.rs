@@ -137,7 +137,7 @@ impl Machine<'_> {
             }
             (Stance::Refuses, None) => self.refuse().map(Some),
             (_, next) => {
-                self.visit.iter_mut().for_each(|visit| visit.is_lost |= stance == Stance::Unsure);
+                self.seen(|visit| visit.is_lost |= stance == Stance::Unsure);
                 match next {
                     _ if is_wrapper => Ok(None),
                     Some(next) => self.apply(next, &[], site).map(Some),
@@ -155,12 +155,14 @@ impl Machine<'_> {
     fn known_guard(&self, guard: TermId) -> Option<&'static Known> {
         let names =
             |known: &Known| known.names.is_empty() || self.chain(guard).any(|link| self.is_named(link, known.names));
-        let is_python_or_go = |known: &Known| {
+        let is_from_any_package = |known: &Known| {
             known.packages.is_empty()
                 && !self.is_from(guard, UNSEEN)
                 && (known.names != "MiddlewareFunc" || self[guard].root.contains("jwt"))
         };
-        REFUSING.iter().find(|known| (is_python_or_go(known) || self.is_from(guard, known.packages)) && names(known))
+        REFUSING
+            .iter()
+            .find(|known| (is_from_any_package(known) || self.is_from(guard, known.packages)) && names(known))
     }
 
     fn stance(&mut self, guard: TermId, site: Site) -> Flow<Stance> {
@@ -250,9 +252,7 @@ impl Machine<'_> {
             return Ok(None);
         }
         let (callback, result) = match self.heir(guard) {
-            Some(heir) => {
-                (self.class_member(heir, &self.lineage(heir), "handleRequest".into(), None)?, Value::Bool(true))
-            }
+            Some(heir) => (self.declared_member(heir, "handleRequest")?, Value::Bool(true)),
             None => (self.arguments_of(guard).last().map(|arg| arg.value).filter(|it| it.is_function()), Value::Null),
         };
         let strategies = self

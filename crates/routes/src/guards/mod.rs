@@ -11,6 +11,7 @@ pub mod vocabulary;
 
 use foldhash::{HashMap, HashSet};
 use throughline_program::Site;
+use throughline_syntax::{ExprKind, Flags};
 
 pub use visit::{Request, Specificity, Visit};
 
@@ -85,8 +86,10 @@ impl Machine<'_> {
         let written = guard.site.and_then(|site| {
             let unit = self.program.unit(site.file);
             let name = unit.dotted(unit.head(unit.without_casts(site.expr)))?;
-            let is_local = matches!(unit[site.expr].kind, throughline_syntax::ExprKind::Name { binding: Some(def), .. } if unit[def].is(throughline_syntax::Flags::LOCAL));
-            Some(name.trim_start_matches("this.").trim_start_matches("self.").to_owned()).filter(|name| !name.is_empty() && (!is_local || self.label(guard.value).is_empty()))
+            let is_local = matches!(unit[site.expr].kind,
+                ExprKind::Name { binding: Some(def), .. } if unit[def].is(Flags::LOCAL));
+            let name = name.trim_start_matches("this.").trim_start_matches("self.");
+            (!name.is_empty() && (!is_local || self.label(guard.value).is_empty())).then(|| name.to_owned())
         });
         let own = Some(self.label(guard.value).to_string()).filter(|name| !name.is_empty());
         written.or(own).unwrap_or_else(|| "(anonymous)".into())

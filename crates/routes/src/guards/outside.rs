@@ -127,19 +127,15 @@ impl Machine<'_> {
         }
         // A token library that is handed the whole request finds the credential by itself.
         let is_handed_request = args.iter().any(|arg| arg.value.term().is_some_and(|it| self.is_request_part(it)));
-        if is_handed_request
-            && is_verification(&name)
+        let verifies_token = is_verification(&name)
             && is_credential(&format!("{} {name}", self[callee].root))
-            && !self.is_from(callee, "passport")
-        {
+            && !self.is_from(callee, "passport");
+        if is_handed_request && verifies_token {
             let args = [&[Arg::from(self.absent())], args].concat();
             return self.call_unseen(name, &args, site).map(Some);
         }
         // Whatever it was given, a token may fail to verify.
-        let may_fail = is_verification(&name)
-            && is_credential(&format!("{} {name}", self[callee].root))
-            && !self.is_from(callee, "passport");
-        if may_fail
+        if verifies_token
             && !self.lacks_credential(name, args)
             && args.iter().any(|arg| arg.value.is_opaque())
             && self.decide(Value::unknown()) == Some(true)

@@ -119,8 +119,13 @@ impl Machine<'_> {
         Some(self.read_in_visit(base, name).unwrap_or_else(|| Value::Term(self.member_term(base, name))))
     }
 
+    /// A member that the class of `object` declares, or inherits from the project's classes.
+    pub fn declared_member(&mut self, object: Value, name: &str) -> Flow<Option<Value>> {
+        self.class_member(object, &self.lineage(object), name.into(), None)
+    }
+
     /// A member that one of the project's classes in `lineage` declares.
-    pub fn class_member(
+    pub(super) fn class_member(
         &mut self,
         object: Value,
         lineage: &[Value],
@@ -213,8 +218,7 @@ impl Machine<'_> {
             declared.or_else(|| self.go_declaration(folder_of(&self.program[sym.file].path), qualified.as_str().into()))
         {
             if self.program[member].kind.is_callable() {
-                let scope = self.module_scope(member.file);
-                let function = self.function(member, scope);
+                let function = self.closure_of(member);
                 return Ok(Some(self.bind(function, object, member)));
             }
             let value = self.injected(member, Some(object))?;

@@ -17,6 +17,7 @@ mod loops;
 mod members;
 mod modules;
 mod operators;
+mod properties;
 mod provenance;
 mod scopes;
 mod settings;

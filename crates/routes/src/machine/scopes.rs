@@ -146,10 +146,10 @@ impl Machine<'_> {
         Value::Function(Function { sym, scope, made_by: None, maker: None, made_at: None }.store(self))
     }
 
-    /// A function that is no method, outside any run of the code around it.
-    pub fn closure_of(&mut self, function: Sym) -> Option<Value> {
+    /// A function, outside any run of the code around it.
+    pub fn closure_of(&mut self, function: Sym) -> Value {
         let scope = self.module_scope(function.file);
-        Some(self.function(function, scope))
+        self.function(function, scope)
     }
 
     /// A function, as Python's decorators leave it.

@@ -164,10 +164,7 @@ impl Machine<'_> {
             _ => None,
         };
         let own = own.filter(|_| !throughline_core::secrets::is_secret_name(&key));
-        Ok(self
-            .registered_setting(&key, site)?
-            .or(own.map(|text| text.parse().map_or_else(|_| self.string(&text), Value::Bool)))
-            .or(default))
+        Ok(self.registered_setting(&key, site)?.or(own.map(|text| self.scalar(&text))).or(default))
     }
 
     /// `app.prefix`, where `registerAs('app', …)` gives the section.

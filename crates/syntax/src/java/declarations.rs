@@ -30,10 +30,6 @@ impl Lowering<'_, Java> {
         true
     }
 
-    fn dotted(&self, node: Option<Node>) -> String {
-        self.text(node).split_whitespace().collect()
-    }
-
     fn import(&mut self, node: Node) {
         let path = node.first();
         if node.part("asterisk").is_some() {

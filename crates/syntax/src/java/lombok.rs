@@ -15,11 +15,8 @@ impl Lowering<'_, Java> {
             }
         }
         self.constructors(class);
-        for origin in [class]
-            .into_iter()
-            .chain(children.into_iter().filter(|def| self.unit[*def].kind.is_callable()))
-            .collect::<Vec<_>>()
-        {
+        let callables = Vec::from_iter(children.into_iter().filter(|def| self.unit[*def].kind.is_callable()));
+        for origin in [class].into_iter().chain(callables) {
             if let Some(annotation) = self.any_annotation(origin, &["Builder", "SuperBuilder"]) {
                 self.builder(class, origin, annotation);
             }
@@ -27,8 +24,9 @@ impl Lowering<'_, Java> {
         if self.any_annotation(class, &LOGGERS).is_some() {
             let log = self.imply(DefKind::Field, "log", class);
             self.flag(log, Flags::STATIC | Flags::PRIVATE, true);
-            let package = self.module("org.slf4j", self.unit[class].line);
-            self.def(log).ty = Some(self.push(ExprKind::Field { object: package, name: "Logger".into() }, 0));
+            let line = self.unit[class].line;
+            let package = self.module("org.slf4j", line);
+            self.def(log).ty = Some(self.push(ExprKind::Field { object: package, name: "Logger".into() }, line));
         }
     }
 
@@ -136,7 +134,7 @@ impl Lowering<'_, Java> {
             && let Some(base_name) = self.unit[base].name()
         {
             let name = format!("{base_name}Builder").as_str().into();
-            let inherited = self.push(ExprKind::Field { object: base, name }, 0);
+            let inherited = self.push(ExprKind::Field { object: base, name }, line);
             self.shape(builder).supertypes.push(inherited);
         }
         let product = self.unit[origin].ty.unwrap_or_else(|| self.this_type(class));

@@ -1,6 +1,7 @@
 //! What the lowerings of all languages share: building a unit while walking a tree.
 
 mod exprs;
+mod literals;
 mod members;
 mod node;
 mod scopes;
@@ -107,6 +108,11 @@ impl<'s, G: Grammar> Lowering<'s, G> {
 
     pub fn text<'t>(&self, node: impl Into<Option<Node<'t>>>) -> &'s str {
         node.into().and_then(|node| self.source.text.get(node.byte_range())).unwrap_or_default()
+    }
+
+    /// A qualified name, without the white space that may stand in it.
+    pub fn dotted(&self, node: Option<Node>) -> String {
+        self.text(node).split_whitespace().collect()
     }
 
     pub fn def(&mut self, def: DefId) -> &mut Definition {
@@ -244,7 +250,7 @@ impl<'s, G: Grammar> Lowering<'s, G> {
         self.emit(Stmt::Return(value));
     }
 
-    pub fn note_yield(&mut self, value: Option<ExprId>) {
+    fn note_yield(&mut self, value: Option<ExprId>) {
         let Some(function) = self.unit.function_around(self.owner) else { return };
         if !self.unit[function].is(Flags::GENERATOR) {
             self.flag(function, Flags::GENERATOR, true);

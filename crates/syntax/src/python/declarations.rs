@@ -4,17 +4,13 @@ use tree_sitter::Node;
 
 use super::Python;
 use crate::lower::{Lowering, Syntax};
-use crate::{DefId, DefKind, ExprKind, Exprs, Flags, Role, Stmt};
+use crate::{DefId, DefKind, ExprKind, Flags, Role, Stmt};
 
 impl Lowering<'_, Python> {
-    fn path(&self, node: Option<Node>) -> String {
-        self.text(node).split_whitespace().collect()
-    }
-
     pub(super) fn import(&mut self, node: Node) {
         let from = node.field("module_name");
         if node.part("wildcard_import").is_some() {
-            let module = self.module(&self.path(from), node.line());
+            let module = self.module(&self.dotted(from), node.line());
             self.unit.wildcards.push(module);
         }
         for imported in node.fields("name") {
@@ -23,7 +19,7 @@ impl Lowering<'_, Python> {
             let def = self.define(DefKind::Import, alias.or(name.first()), node);
             self.bind(def);
             self.initialise(def, |python| {
-                let path = python.path(from.or(if alias.is_some() { name } else { name.first() }));
+                let path = python.dotted(from.or(if alias.is_some() { name } else { name.first() }));
                 let module = python.module(&path, node.line());
                 let value = if from.is_some() { python.member(module, name) } else { module };
                 Some(python.mark(value, Role::Import))
@@ -48,7 +44,7 @@ impl Lowering<'_, Python> {
             self.starts_with(def, *first);
         }
         // Decorators, bases and defaults are evaluated in the scope around the definition.
-        self.def(def).annotations = self.owned_by(def, |python| python.decorators(decorators));
+        self.def(def).annotations = self.owned_by(def, |python| python.list_of(decorators, Self::decorator));
         if is_class {
             self.class(def, node);
         } else {
@@ -57,17 +53,6 @@ impl Lowering<'_, Python> {
         }
         self.bind(def);
         self.emit(Stmt::Declare(def));
-    }
-
-    fn decorators(&mut self, decorators: Vec<Node>) -> Exprs {
-        self.list_of(decorators, |python, decorator| {
-            let annotation = python.expr(decorator.first());
-            if python.unit[annotation].name().is_some() {
-                python.mark(annotation, Role::Annotation)
-            } else {
-                annotation
-            }
-        })
     }
 
     fn decorator_flags(&mut self, def: DefId) {

@@ -65,14 +65,7 @@ impl Lowering<'_, Python> {
                 self.conditional([1, 0, 2].map(|index| parts.get(index).copied()))
             }
             "await" => ExprKind::Await(self.expr(node.first())),
-            "yield" => {
-                let mut value = self.optional(node.first());
-                if let Some(inner) = value.filter(|_| node.has_token("from")) {
-                    value = Some(self.push(ExprKind::Element(inner), node.line()));
-                }
-                self.note_yield(value);
-                ExprKind::Other(self.list(value.as_slice()))
-            }
+            "yield" => self.yielded(node, node.has_token("from")),
             "list" | "set" => ExprKind::List(self.exprs(node.parts())),
             "tuple" | "expression_list" => ExprKind::Tuple(self.exprs(node.parts())),
             "dictionary" => ExprKind::Map { entries: self.exprs(node.parts()), object: None },

@@ -64,16 +64,7 @@ impl Lowering<'_, Script> {
         if header.contains(&last.start_byte()) {
             self.header_starts(def, last.end_byte());
         }
-        self.def(def).annotations = self.inside(def, |script| {
-            script.list_of(decorators, |script, decorator| {
-                let annotation = script.expr(decorator.first());
-                if script.unit[annotation].name().is_some() {
-                    script.mark(annotation, Role::Annotation)
-                } else {
-                    annotation
-                }
-            })
-        });
+        self.def(def).annotations = self.inside(def, |script| script.list_of(decorators, Self::decorator));
     }
 
     pub(super) fn class_body(&mut self, body: Option<Node>) {

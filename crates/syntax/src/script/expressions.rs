@@ -72,14 +72,7 @@ impl Lowering<'_, Script> {
                 self.conditional(["condition", "consequence", "alternative"].map(|part| node.field(part)))
             }
             "await_expression" => ExprKind::Await(self.expr(node.first())),
-            "yield_expression" => {
-                let mut value = self.optional(node.first());
-                if let Some(inner) = value.filter(|_| node.has_token("*")) {
-                    value = Some(self.push(ExprKind::Element(inner), node.line()));
-                }
-                self.note_yield(value);
-                ExprKind::Other(self.list(value.as_slice()))
-            }
+            "yield_expression" => self.yielded(node, node.has_token("*")),
             "spread_element" => ExprKind::Spread(self.expr(node.first())),
             "array" => ExprKind::List(self.exprs(node.parts())),
             "object" => self.object(node),
@@ -99,8 +92,7 @@ impl Lowering<'_, Script> {
                     value: self.expr(parts.get(1).copied()),
                 }
             }
-            _ if is_function(node) => self.closure(node),
-            "method_definition" => self.closure(node),
+            kind if kind == "method_definition" || is_function(node) => self.closure(node),
             "lexical_declaration"
             | "variable_declaration"
             | "function_declaration"

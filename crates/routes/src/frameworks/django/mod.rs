@@ -137,8 +137,9 @@ impl Reader<'_, '_> {
 
     /// What a setting's dotted path names.
     fn load(&mut self, path: Value, from: Site) -> Value {
-        let each: Vec<_> = self.machine.alternatives(path);
-        let each: Vec<_> = each
+        let each: Vec<_> = self
+            .machine
+            .alternatives(path)
             .into_iter()
             .map(|one| self.machine.exact(one).map_or(one, |path| self.machine.import_dotted(from.file, &path)))
             .collect();

@@ -121,13 +121,8 @@ impl Reader<'_, '_> {
         let classes = machine.lineage(class).into_iter().filter_map(Value::class).map(|class| machine[class].sym);
         let mut names: Vec<_> =
             classes.flat_map(|sym| machine.program.unit(sym.file).members(sym.def)).map(|(name, _)| name).collect();
-        let mut seen = Vec::new();
-        names.retain(|name| {
-            !seen.contains(name) && {
-                seen.push(*name);
-                true
-            }
-        });
+        let mut seen = foldhash::HashSet::default();
+        names.retain(|name| seen.insert(*name));
         for name in names {
             let layers = declared(machine, class, &name).map(|method| machine.layers(method)).unwrap_or_default();
             let Some(marker) = layers.into_iter().filter_map(Value::term).find(|it| {

@@ -111,7 +111,7 @@ pub fn guard(machine: &mut Machine, marker: Value, site: Site, request: &Request
     })?;
     let scopes = calls.into_iter().flatten().filter_map(|call| call.args.named("scopes"));
     guard.roles.extend(scopes.flat_map(|scopes| machine.role_names(scopes)));
-    Some(Guard { file: machine.program[site.file].path.clone(), line: machine.program[site].line as usize, ..guard })
+    Some(Guard { roles: guard.roles, ..Guard::at(machine.program, site, guard.name, guard.effect) })
 }
 
 /// Calls a dependency as FastAPI would for an anonymous request.

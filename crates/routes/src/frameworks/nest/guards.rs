@@ -7,7 +7,7 @@ use super::modules::Graph;
 use super::names_route;
 use crate::endpoint::{Effect, Endpoint, Guard};
 use crate::frameworks::express::middleware_guard;
-use crate::frameworks::python_views::declared;
+
 use crate::guards::Request;
 use crate::guards::vocabulary::may_name_roles;
 use crate::machine::{Arg, Arguments, Call, Certainty, ClassId, Machine, Origin, TermId, Value};
@@ -65,9 +65,8 @@ impl Global {
 
     /// Runs a module's `configure(consumer)`.
     fn configure(&mut self, machine: &mut Machine, module: ClassId) {
-        let Some(site) =
-            declared(machine, Value::Class(module), "configure").and(machine.project.site_in(machine[module].sym))
-        else {
+        let method = machine.declared_member(Value::Class(module), "configure").unwrap_or_default();
+        let Some(site) = method.and(machine.project.site_in(machine[module].sym)) else {
             return;
         };
         let (bean, class) = (machine.bean(module), machine.root("MiddlewareConsumer"));
@@ -151,13 +150,7 @@ impl Global {
             let path = if middleware.sees_prefix { &endpoint.path } else { own_path };
             let mut names = |routes: &[Value], is_start| {
                 let each = routes.iter().map(|route| match route.class() {
-                    Some(class) => {
-                        if class == controller {
-                            Certainty::Always
-                        } else {
-                            Certainty::Never
-                        }
-                    }
+                    Some(class) => Certainty::of(class == controller),
                     None => names_route(machine, *route, &endpoint.method, path, is_start),
                 });
                 each.max().unwrap_or(Certainty::Never)

@@ -3,7 +3,8 @@
 use throughline_program::{Site, Sym};
 
 use super::annotations::find;
-use super::applications::{Application, is_bean_with, run};
+use super::applications::Application;
+use super::beans::{is_bean_with, run};
 use super::descriptors;
 use super::mappings::Route;
 use super::rules::chained_on;
@@ -80,7 +81,7 @@ impl Check {
     fn lets_in(&self, machine: &mut Machine, instance: Value, incoming: Value) -> Flow<bool> {
         let (response, handler) = (machine.request_part("response"), machine.request_part("handler"));
         let call = |machine: &mut Machine, name: &str, last: Value| -> Flow<Option<Value>> {
-            let method = machine.class_member(instance, &machine.lineage(instance), name.into(), None)?;
+            let method = machine.declared_member(instance, name)?;
             method.map(|method| machine.apply(method, &[incoming, response, last], self.site)).transpose()
         };
         if let Some(term) = instance.term().filter(|term| machine.is_from(*term, SA_TOKEN)) {

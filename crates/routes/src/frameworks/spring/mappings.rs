@@ -7,7 +7,8 @@ use throughline_program::{Site, Sym};
 use throughline_syntax::{DefKind, Name};
 
 use super::annotations::{Annotation, annotations, find};
-use super::applications::{Application, is_bean_with, run};
+use super::applications::Application;
+use super::beans::{is_bean_with, run};
 use crate::endpoint::{Endpoint, Framework, Handler};
 use crate::guards::Request;
 use crate::machine::{Arguments, Certainty, Machine, Value, hole};

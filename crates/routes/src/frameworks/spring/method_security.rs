@@ -158,10 +158,10 @@ impl Enabled {
                     (Effect::Unsure("is enforced by code that was not found".into()), Certainty::Always)
                 }
                 "PreAuthorize" => {
-                    let (effect, expression);
-                    expression =
+                    let expression =
                         annotation.value(machine, "value").map(|value| machine.shown(value)).unwrap_or_default();
-                    (effect, roles) = of_expression(&expression);
+                    let (effect, named) = of_expression(&expression);
+                    roles = named;
                     (
                         bean_check(machine, application, &annotation, &expression, request).unwrap_or(effect),
                         self.expressions,

@@ -3,6 +3,7 @@
 mod annotations;
 mod applications;
 mod aspects;
+mod beans;
 mod descriptors;
 mod filters;
 mod mappings;

@@ -4,7 +4,8 @@ use throughline_core::text::listed;
 use throughline_program::{Site, Sym};
 
 use super::annotations::find;
-use super::applications::{Application, has_type, run};
+use super::applications::Application;
+use super::beans::{has_type, run};
 use super::descriptors::{self, Element};
 use super::mappings::Route;
 use super::method_security::of_expression;

@@ -4,7 +4,8 @@ use throughline_core::files::file_name;
 use throughline_program::Sym;
 
 use super::annotations::find;
-use super::applications::{Application, is_bean_with, run};
+use super::applications::Application;
+use super::beans::{is_bean_with, run};
 use super::descriptors::{self, Element};
 use super::mappings::Route;
 use super::rules::chained_on;
@@ -22,6 +23,7 @@ pub fn ant_pattern(pattern: &str) -> String {
         (Some(start), _) => format!("{start}/**"),
         (_, Some(extension)) => format!("/**/*.{extension}"),
         _ if pattern == "*" => "/**".into(),
+        // Elsewhere two stars are plain letters, which no route has.
         _ => pattern.replace("**", "\0"),
     }
 }

@@ -3,7 +3,8 @@
 use throughline_core::text::listed;
 use throughline_program::Site;
 
-use super::applications::{Application, is_bean_with, run};
+use super::applications::Application;
+use super::beans::{is_bean_with, run};
 use super::descriptors;
 use super::rules::{Rule, collected_annotations, matcher};
 use crate::endpoint::{Effect, Guard};
@@ -171,7 +172,7 @@ fn of_filter(machine: &mut Machine, filter: Value, site: Site) -> Effect {
     let attempt = |machine: &mut Machine, filter: Value, incoming: Value| {
         let response = machine.request_part("response");
         for name in ["isAccessAllowed", "onAccessDenied"] {
-            let answer = match machine.class_member(filter, &machine.lineage(filter), name.into(), None)? {
+            let answer = match machine.declared_member(filter, name)? {
                 Some(method) => machine.apply(method, &[incoming, response, Value::unknown()], site)?,
                 None if refuses_by_default => machine.absent(),
                 None => return Ok(true),

@@ -120,15 +120,10 @@ impl Resolver<'_> {
     /// The module or package that an import names.
     pub(crate) fn module_at(&self, site: Site) -> Value {
         let ExprKind::Module(written) = self.program[site].kind else { return Value::Unknown };
-        let (written, from, layout) =
-            (&self.unit(site.file)[written], &self.program[site.file].path, &self.program.layout);
+        let written = &self.unit(site.file)[written];
         self.remember(&self.modules, site, || match self.family(site.file) {
             Family::Java => self.java_module(site.file, written),
-            Family::Script if written.is_empty() => Value::Module(site.file),
-            Family::Script => layout.script.resolve(self.program, from, written).value(written),
-            Family::Python => layout.python.resolve(self.program, from, written).value(written),
-            Family::Go => layout.go.resolve(from, written).value(written),
-            Family::Outline => Value::Unknown,
+            _ => self.program.import(site.file, written).value(written),
         })
     }
 
