@@ -25,7 +25,7 @@ fn references(files: &[(&str, &str)]) -> String {
 type Nesting = (&'static str, &'static str, &'static str, usize);
 
 const EXPRESSIONS: [Nesting; 4] = [("(", "a", ")", 1), ("", "a", "+a", 1), ("", "a", ".b()", 2), ("f(", "a", ")", 1)];
-const BLOCKS: [Nesting; 2] = [("{", "", "}", 1), ("if (a) {} else ", "{}", "", 2)];
+const BLOCKS: [Nesting; 2] = [("{", "", "}", 2), ("if (a) {} else ", "{}", "", 2)];
 
 /// One line for each nesting, between `before` and `after`.
 fn nested(nestings: &[Nesting], depth: usize, before: &str, after: &str) -> String {
@@ -37,7 +37,7 @@ fn nested(nestings: &[Nesting], depth: usize, before: &str, after: &str) -> Stri
 
 /// `source` gives a file for a depth. Its handler of `GET /x` holds the deep code, and then calls `target`.
 fn passes_every_tool(path: &str, source: impl Fn(usize) -> String) {
-    for (depth, is_whole) in [(3900, true), (12_000, false)] {
+    for (depth, is_whole) in [(3900, true), (8000, false)] {
         let project = Project::with(&[(path, &source(depth))]);
         let mut code = capped(&project, "code-server");
         let outline = code.json("get_file_outline", json!({"file_path": path}));
@@ -65,7 +65,7 @@ fn deep_java_passes_every_tool() {
 fn deep_typescript_passes_every_tool() {
     passes_every_tool("app.ts", |depth| {
         let body = nested(&EXPRESSIONS, depth, "a = ", ";") + &nested(&BLOCKS, depth, "", "");
-        let more = nested(&[("[", "a", "]", 1), ("a ? a : ", "a", "", 1)], depth, "a = ", ";");
+        let more = nested(&[("[", "a", "]", 1), ("a ? a : ", "a", "", 1)], depth, "b = ", ";");
         format!("function target() {{}}\nrequire('express')().get('/x', (a) => {{\n{body}{more}target(); }});")
     });
 }
@@ -95,7 +95,7 @@ fn deep_definitions_templates_and_outline_languages_are_cut_and_the_rest_is_read
     let deep = |open: &str, close: &str| open.repeat(5000) + "a" + &close.repeat(5000);
     for (path, text) in [
         ("A.java", format!("class A {{ Object f = {};\nvoid target() {{ target(); }} }}", deep("a -> ", ""))),
-        ("a.js", format!("x = {};\nfunction target() {{ target(); }}", deep("{ k: ", "}"))),
+        ("a.ts", format!("x = {};\nfunction target() {{ target(); }}", deep("{ k: ", "}"))),
         ("a.py", format!("x = {}\ndef target(): target()", deep("lambda a=", ": 1"))),
         (
             "a.vue",

@@ -44,18 +44,15 @@ impl<'c> Allowance<'c> {
     }
 }
 
-/// Whether `text` has a long run such as `a<a<a<…`. Each `<` may compare or open a type, and where the text ends inside
-/// them the parser builds every reading in one step that cannot be stopped: 60 KB take over a gigabyte.
+/// Whether `text` leaves a long run such as `a<a<a<…` open. Each `<` may compare or start a type, and where the text
+/// ends inside them the parser builds every reading in one step that cannot be stopped: 60 KB take over a gigabyte.
 pub(crate) fn piles_up_angles(text: &str) -> bool {
-    let mut open = 0_usize;
-    text.as_bytes().windows(2).any(|pair| {
-        open = match pair {
-            [b'<', b'<'] => open,
-            [b'<', _] => open + 1,
-            [b'>', _] => open.saturating_sub(1),
-            [b';' | b'{' | b'}' | b'=', _] => 0,
+    text.split([';', '{', '}', '=']).filter(|statement| statement.len() > OPEN_ANGLES_LIMIT).any(|statement| {
+        let count = |open: usize, pair: &[u8]| match pair {
+            [before, b'<'] if *before != b'<' => open + 1,
+            [_, b'>'] => open.saturating_sub(1),
             _ => open,
         };
-        open > OPEN_ANGLES_LIMIT
+        statement.as_bytes().windows(2).fold(0, count) > OPEN_ANGLES_LIMIT
     })
 }

@@ -212,3 +212,10 @@ fn javascript_may_hold_vues_jsx_and_flows_types() {
         }
     }
 }
+
+#[test]
+fn a_python_decorator_is_kept_where_the_next_is_commented_out() {
+    let unit = unit("a.py", "class A:\n    def g(s): pass\n    @route('/')\n# @login_required\n    def f(s): pass\n");
+    let (function, _) = unit.definitions().find(|(_, it)| it.name == "f").expect("the function");
+    assert!(unit.annotation(function, "route").is_some() && unit.error_lines.is_empty());
+}

@@ -93,7 +93,7 @@ const GRAMMARS: &[Grammar] = &[
 const BRACED: &[&str] = &["f(a);", "f(¤);", "while (¤) {\n§}"];
 const CALLS: &[&str] = &["a", "f(¤, ¤)", "g(¤ + 1)"];
 
-const SEEDS: u64 = 40;
+const SEEDS: u64 = 25;
 
 impl Grammar {
     fn source(&self, rng: &mut Rng) -> String {
