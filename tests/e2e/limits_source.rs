@@ -100,7 +100,7 @@ fn deep_definitions_templates_and_outline_languages_are_cut_and_the_rest_is_read
         (
             "a.vue",
             format!(
-                "<template>{}{{{{ target() }}}}</template><script setup>function target() {{}}</script>",
+                "<template>{}\n{{{{ target() }}}}</template><script setup>function target() {{}}</script>",
                 deep("<b>", "</b>")
             ),
         ),
