@@ -7,12 +7,18 @@ use super::{Arg, Arguments, FunctionId, Machine, Origin, Value};
 
 /// Wrappers around wrappers end long before this.
 const MOST_WRAPPERS: usize = 32;
+/// Each of several bound functions may be bound to several others in turn.
+const DEEPEST_CHOICE: usize = 3;
 /// Library calls that take a function and do not give one that calls it.
 const NOT_WRAPPERS: &str = "wraps Depends Security user_passes_test method_decorator path re_path url authenticate use get post put patch delete all";
 
 impl Machine<'_> {
     /// A short name for a value, which may be empty.
     pub fn label(&self, value: Value) -> Name {
+        self.label_within(value, DEEPEST_CHOICE)
+    }
+
+    fn label_within(&self, value: Value, choices: usize) -> Name {
         match value {
             Value::Unknown(label) => label,
             Value::Term(term) => {
@@ -22,14 +28,16 @@ impl Machine<'_> {
                 key.map_or(self[term].name, |key| Name::from(&key))
             }
             Value::Function(function) => self.program[self[self.makers(function).last().unwrap_or(function)].sym].name,
-            Value::Bound(_) => self.label(self.unbound(value)),
+            Value::Bound(_) => self.label_within(self.unbound(value), choices),
             Value::Class(class) => self.program[self[class].sym].name,
             Value::Object(object) => {
                 self[object].class.map_or(Name::default(), |class| self.label(Value::Class(class)))
             }
-            Value::Either(all) => {
-                self[all].iter().map(|it| self.label(*it)).find(|it| !it.is_empty()).unwrap_or_default()
-            }
+            Value::Either(all) if choices > 0 => self[all]
+                .iter()
+                .map(|it| self.label_within(*it, choices - 1))
+                .find(|it| !it.is_empty())
+                .unwrap_or_default(),
             _ => Name::default(),
         }
     }

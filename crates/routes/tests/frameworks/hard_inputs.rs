@@ -85,3 +85,10 @@ const odd = {}; odd['name()'] = odd;
 app.get('/' + odd, bound, made, wrapped, chain, (q, s) => s.end());";
     assert_eq!(survey(fixture).endpoints.iter().map(|it| it.path.as_str()).collect::<Vec<_>>(), ["/{?}"]);
 }
+
+#[test]
+fn partial_functions_of_ever_more_alternatives_end() {
+    let level = "f = partial(f) if unknown() else partial(f, 1)\n".repeat(60);
+    let start = "from flask import Flask\nfrom functools import partial\napp = Flask('a')\nf = lambda: 1";
+    check(&format!("\n--- a.py\n{start}\n{level}@app.get(f)\ndef x(): ..."), "GET /{?} open");
+}
