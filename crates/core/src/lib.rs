@@ -3,6 +3,7 @@
 //!
 //! This crate is internal. What Throughline offers is its commands and their tools.
 
+mod allowance;
 mod cancel;
 pub mod config;
 mod document;
@@ -18,6 +19,7 @@ pub mod tool;
 pub mod wording;
 pub mod xml;
 
+pub use allowance::Allowance;
 pub use cancel::{Cancel, Cancelled};
 pub use document::Document;
 pub use files::Root;

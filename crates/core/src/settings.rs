@@ -3,9 +3,11 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use regex::{Captures, Regex};
 use serde_saphyr::granit_parser::{Event, Parser};
+
+use crate::Allowance;
 
 #[derive(Clone)]
 pub struct Entry {
@@ -35,7 +37,7 @@ pub fn normal_key(key: &str) -> String {
 
 /// One list for each document. `path` tells the syntax.
 pub fn read(path: &str, text: &str) -> Result<Vec<Vec<Entry>>> {
-    match path.rsplit_once('.').map(|(_, extension)| extension) {
+    match path.rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase()).as_deref() {
         Some("yml" | "yaml") => of_yaml(text),
         Some("properties") => Ok(of_properties(text)),
         _ => Ok(of_env(text)),
@@ -50,6 +52,8 @@ fn of_yaml(text: &str) -> Result<Vec<Vec<Entry>>> {
     let (mut documents, mut anchors) = (Vec::<Vec<Entry>>::new(), HashMap::new());
     // For each open collection: whether it is a mapping, and the key whose value is being read.
     let mut path = Vec::<(bool, Option<String>)>::new();
+    // An alias repeats its value, and each entry all the keys above it.
+    let allowance = Allowance::new(8 * text.len() + (16 << 20));
     for event in Parser::new_from_str(&text) {
         let (event, span) = event.map_err(|error| BadYaml { line: error.marker().line() })?;
         let value = match event {
@@ -68,6 +72,8 @@ fn of_yaml(text: &str) -> Result<Vec<Vec<Entry>>> {
             Event::Alias(anchor) => anchors.get(&anchor).cloned(),
             _ => continue,
         };
+        let keys = path.iter().filter_map(|(_, key)| key.as_ref()).chain(&value);
+        ensure!(allowance.spend(keys.map(String::len).sum()), "its aliases and keys expand to many times its size");
         if let Some((true, key @ None)) = path.last_mut() {
             *key = Some(value.unwrap_or_default());
             continue;

@@ -11,6 +11,9 @@ pub const LINE_LIMIT: usize = 400;
 /// How much of a file's start decides whether it is binary. Git looks as far.
 pub const BINARY_PROBE: usize = 8000;
 
+/// How much of a file, from its first byte outside ASCII, decides its encoding.
+const ENCODING_PROBE: usize = 1 << 20;
+
 pub fn is_utf16(bytes: &[u8]) -> bool {
     Encoding::for_bom(bytes).is_some_and(|(encoding, _)| encoding != UTF_8)
 }
@@ -31,7 +34,8 @@ pub fn decode(bytes: &[u8]) -> (Cow<'_, str>, &'static str) {
         UTF_8
     } else {
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-        detector.feed(bytes, true);
+        let end = bytes.len().min(Encoding::ascii_valid_up_to(bytes) + ENCODING_PROBE);
+        detector.feed(&bytes[..end], end == bytes.len());
         // A few Chinese characters fit several encodings; the hint settles that for GBK.
         detector.guess(Some(b"cn"), Utf8Detection::Allow)
     };

@@ -30,13 +30,22 @@ pub fn size(bytes: u64) -> String {
 
 /// The candidate that `given` most likely stands for, if any is close.
 pub fn nearest<'a>(given: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    // Comparing two texts takes the product of their lengths, and no one mistypes a longer one by hand.
+    const LONGEST: usize = 120;
     let given = given.to_lowercase();
+    let length = Some(given.chars().count()).filter(|length| *length <= LONGEST)?;
     let closeness = |candidate: &str| {
         let candidate = candidate.to_lowercase();
-        let spelling = strsim::normalized_damerau_levenshtein(&given, &candidate);
+        let other = candidate.chars().count();
+        // No spelling is closer than the lengths are.
+        let at_best = length.min(other) as f64 / length.max(other).max(1) as f64;
         let one_holds_the_other =
             given.len().min(candidate.len()) > 2 && (candidate.contains(&given) || given.contains(&candidate));
-        if one_holds_the_other { 0.5 + spelling / 2.0 } else { spelling }
+        match at_best {
+            _ if one_holds_the_other => 0.5 + at_best / 2.0,
+            ..0.5 => 0.0,
+            _ => strsim::normalized_damerau_levenshtein(&given, &candidate),
+        }
     };
     candidates
         .into_iter()

@@ -285,11 +285,8 @@ fn any_text_keeps_its_line_count() {
         "&",
         ".equals",
     ];
-    let mut state = 0x5eed_u64;
-    let mut next = |bound: usize| {
-        state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        (state >> 33) as usize % bound
-    };
+    let mut random = fastrand::Rng::with_seed(0x5eed);
+    let mut next = |bound: usize| random.usize(..bound);
     for _ in 0..6000 {
         let text: String = (0..next(24)).map(|_| fragments[next(fragments.len())]).collect();
         for path in ["a.java", ".env", "a.yml", "a.json", "a.sql", "a.md", "a.sh"] {
@@ -326,4 +323,35 @@ fn wrapped_values() {
             "defineModel('password', { default: '«violet»' })",
         ],
     );
+}
+
+#[test]
+fn a_secret_among_any_other_lines_is_masked_and_nothing_depends_on_it() {
+    let forms = [
+        (".env", "DB_PASSWORD=«»"),
+        ("a.properties", "spring.datasource.password = «»"),
+        ("a.yml", "api-key: «»"),
+        ("a.json", "{\"clientSecret\": \"«»\"},"),
+        ("a.xml", "<password>«»</password>"),
+        ("A.java", "user.setPassword(\"«»\");"),
+        ("a.py", "SECRET_KEY = '«»'"),
+        ("a.sh", "mysql -u root -p«» shop"),
+        ("a.sql", "insert into users (name, pwd) values ('ann', '«»');"),
+        ("a.md", "Open postgres://ann:«»@db/shop now."),
+    ];
+    let others =
+        ["", "# 订单", "it's", "a = \"", "key", "token:", "(", "<a>", "-- x", "mysql", "://", "eyJ", "${", "curl x"];
+    let random = &mut fastrand::Rng::with_seed(9);
+    for _ in 0..1500 {
+        let (path, form) = random.choice(forms).unwrap();
+        let mut lines: Vec<_> = (0..random.usize(..6)).map(|_| random.choice(others).unwrap()).collect();
+        lines.insert(random.usize(..=lines.len()), form);
+        let text = lines.join(random.choice(["\n", "\r\n"]).unwrap());
+        let [one, other] = [(); 2].map(|()| {
+            let secret: String =
+                (0..random.usize(4..20)).flat_map(|_| [random.alphabetic(), random.digit(10)]).collect();
+            mask_file(path, &text.replace("«»", &secret)).expect(&text).text().to_owned()
+        });
+        assert_eq!(one, other, "{path}");
+    }
 }

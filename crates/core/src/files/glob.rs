@@ -1,18 +1,23 @@
 //! The glob forms that tools take.
 
-use anyhow::{Context, Result};
-use globset::{GlobBuilder, GlobMatcher};
+use anyhow::{Context, Result, ensure};
+use globset::{GlobBuilder, GlobSet};
+
+/// In bytes. It bounds the nesting of braces too.
+const LONGEST_PATH_GLOB: usize = 4096;
 
 /// Chooses files as ripgrep's `-g` does: a pattern with no `/` matches a name at any depth, and a
 /// leading `!` excludes. Commas outside braces separate several patterns.
 pub struct PathGlob {
-    include: Vec<GlobMatcher>,
-    exclude: Vec<GlobMatcher>,
+    include: GlobSet,
+    exclude: GlobSet,
 }
 
 impl PathGlob {
     pub fn new(patterns: &str) -> Result<Self> {
-        let mut glob = Self { include: Vec::new(), exclude: Vec::new() };
+        const INVALID: &str = "`glob` is not valid; an example is *.{java,xml}";
+        ensure!(patterns.len() <= LONGEST_PATH_GLOB, "`glob` is longer than the limit of {LONGEST_PATH_GLOB} bytes");
+        let (mut include, mut exclude) = (Vec::new(), Vec::new());
         let mut depth = 0;
         let outer_comma = |c| {
             depth += i32::from(c == '{') - i32::from(c == '}');
@@ -20,27 +25,27 @@ impl PathGlob {
         };
         for pattern in patterns.split(outer_comma).map(str::trim).filter(|pattern| !pattern.is_empty()) {
             let (list, pattern) = match pattern.strip_prefix('!') {
-                Some(rest) => (&mut glob.exclude, rest),
-                None => (&mut glob.include, pattern),
+                Some(rest) => (&mut exclude, rest),
+                None => (&mut include, pattern),
             };
             let anchored = pattern.trim_end_matches('/').contains('/');
             let body = pattern.trim_start_matches("./").trim_matches('/');
             let whole = if anchored { body.to_owned() } else { format!("**/{body}") };
             let built = GlobBuilder::new(&whole).literal_separator(true).case_insensitive(true).build();
-            list.push(built.context("`glob` is not valid; an example is *.{java,xml}")?.compile_matcher());
+            list.push(built.context(INVALID)?);
         }
-        Ok(glob)
+        Ok(Self { include: GlobSet::new(include).context(INVALID)?, exclude: GlobSet::new(exclude).context(INVALID)? })
     }
 
     /// An anchored pattern may be written from the root or from `start`, the folder in question.
     /// A pattern that matches a folder matches all that it holds.
     pub fn matches(&self, path: &str, start: &str) -> bool {
-        let any = |globs: &[GlobMatcher]| {
+        let any = |globs: &GlobSet| {
             let with_folders = std::iter::successors(Some(path), |path| path.rsplit_once('/').map(|(up, _)| up));
             with_folders
                 .flat_map(|path| [Some(path), super::below(path, start).filter(|_| !start.is_empty())])
                 .flatten()
-                .any(|path| globs.iter().any(|glob| glob.is_match(path)))
+                .any(|path| globs.is_match(path))
         };
         (self.include.is_empty() || any(&self.include)) && !any(&self.exclude)
     }

@@ -2,10 +2,14 @@
 
 use std::sync::{Arc, OnceLock};
 
+use anyhow::{Result, ensure};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::{Checkout, Index, Root, below, join};
-use crate::text;
+use crate::{text, wording};
+
+/// A file's patterns become one automaton, which takes hundreds of times their size.
+const RULE_FILE_LIMIT: usize = 256 << 10;
 
 /// Every path here is relative to the top of the outermost checkout.
 #[derive(Clone, Default)]
@@ -41,7 +45,7 @@ impl IgnoreRules {
         let mut rules = Self::default();
         rules.push(top, GitignoreBuilder::new(".").build_global().0);
         if let Some(patterns) = Checkout::read_metadata(&checkout.common_dir, "info/exclude") {
-            rules.add(top, patterns.as_bytes());
+            let _ = rules.add(top, patterns.as_bytes());
         }
         rules.tracked = Some(Arc::new(Tracked { top: top.to_owned(), checkout, index: OnceLock::new() }));
         rules
@@ -53,7 +57,7 @@ impl IgnoreRules {
         let mut folder = String::new();
         for name in path.split('/').filter(|name| !name.is_empty()) {
             if let Ok(patterns) = top.read(&join(&folder, ".gitignore")) {
-                self.add(&folder, &patterns);
+                let _ = self.add(&folder, &patterns);
             }
             folder = join(&folder, name);
             if self.matches(&folder, true) {
@@ -63,15 +67,16 @@ impl IgnoreRules {
         self
     }
 
-    pub fn add(&mut self, folder: &str, rule_file: &[u8]) {
+    /// Rules that cannot be added hide nothing.
+    pub fn add(&mut self, folder: &str, rule_file: &[u8]) -> Result<()> {
+        ensure!(rule_file.len() <= RULE_FILE_LIMIT, "the limit for one is {}", wording::size(RULE_FILE_LIMIT as u64));
         let mut builder = GitignoreBuilder::new(".");
         for line in text::decode(rule_file).0.lines() {
             // Git passes over a pattern that it cannot read, too.
             let _ = builder.add_line(None, line);
         }
-        if let Ok(patterns) = builder.build() {
-            self.push(folder, patterns);
-        }
+        self.push(folder, builder.build()?);
+        Ok(())
     }
 
     pub fn for_tracked_files(&self) -> Self {

@@ -1,9 +1,9 @@
 //! The root guard: a directory handle that no path, link or race can leave.
 
 use std::io::{self, Read};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, Path, PathBuf, Prefix};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, File, FileType, OpenOptions};
 use schemars::JsonSchema;
@@ -14,6 +14,9 @@ use crate::{Cancel, text, wording};
 
 /// The largest file that is read at all. A file is held whole, since secrets are found in the whole.
 pub const FILE_LIMIT: u64 = 256 << 20;
+
+/// In bytes, as on Linux.
+const LONGEST_PATH: usize = 4096;
 
 /// The folder being audited. Paths given to and returned by its methods are relative to it, with
 /// `/`; the root itself is the empty path.
@@ -70,6 +73,7 @@ impl Root {
 
     /// The plain form of a path that a caller gave. It need not exist, so no link is followed.
     pub fn relative(&self, given: &str) -> Result<String> {
+        ensure!(given.len() <= LONGEST_PATH, "the path is longer than the limit of {LONGEST_PATH} bytes");
         let outside = || anyhow!("`{given}` is outside the root. Give a path relative to {}", self.as_given.display());
         let mut whole = PathBuf::new();
         for component in self.real.join(given).components() {
@@ -81,6 +85,8 @@ impl Root {
         let inside = whole.strip_prefix(&self.real).or_else(|_| whole.strip_prefix(&self.as_given));
         match inside {
             Ok(inside) => closed_to_git(inside, given),
+            // Even looking at a Windows share would contact its host.
+            Err(_) if !is_on_this_machine(&whole) => Err(outside()),
             // An absolute path may reach the root through some other link.
             Err(_) => {
                 let alias = whole.ancestors().find(|above| above.canonicalize().is_ok_and(|real| real == self.real));
@@ -210,6 +216,13 @@ fn closed_to_git(inside: &Path, given: &str) -> Result<String> {
         bail!("`{given}` is under .git, which is not readable as files. The git tools give the history");
     }
     Ok(names.join("/"))
+}
+
+fn is_on_this_machine(path: &Path) -> bool {
+    match path.components().next() {
+        Some(Component::Prefix(prefix)) => matches!(prefix.kind(), Prefix::Disk(_) | Prefix::VerbatimDisk(_)),
+        _ => true,
+    }
 }
 
 fn is_absence(error: &io::Error) -> bool {

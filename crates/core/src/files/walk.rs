@@ -240,8 +240,12 @@ impl<T: Send> Walker<'_, T> {
         let mut patterns = Vec::new();
         if named(".gitignore")
             .is_some_and(|entry| entry.open().and_then(|mut file| file.read_all(&mut patterns)).is_ok())
+            && let Err(reason) = folder.rules.add(&from_top, &patterns)
         {
-            folder.rules.add(&from_top, &patterns);
+            self.record(
+                join(&folder.path, ".gitignore"),
+                Outcome::Unreadable(format!("its rules are not applied: {reason}")),
+            );
         }
     }
 

@@ -9,12 +9,13 @@ const CONTEXT: usize = 3;
 /// Lines of the old text, and the lines of the new one that take their place.
 type Change = (Range<usize>, Range<usize>);
 
-/// `secrets` are ranges of `before`. True where the hunks show one after all.
+/// `secrets` are ranges of `before`, in order. True where the hunks show one after all.
 pub fn write(before: &[u8], after: &[u8], secrets: &[Range<usize>], out: &mut Vec<u8>) -> bool {
     let [old, new] = [before, after].map(|bytes| Vec::from_iter(bytes.split_inclusive(|byte| *byte == b'\n')));
     let is_secret = Vec::from_iter(old.iter().scan(0, |end, line| {
         let start = std::mem::replace(end, *end + line.len());
-        Some(secrets.iter().any(|secret| secret.start < *end && start < secret.end))
+        let next = secrets.get(secrets.partition_point(|secret| secret.end <= start));
+        Some(next.is_some_and(|secret| secret.start < *end))
     }));
     let steps = capture_diff_slices(Algorithm::Myers, &old, &new);
     let changes = steps.iter().filter(|step| step.tag() != DiffTag::Equal);

@@ -1,5 +1,7 @@
 //! Values given to secret-like names, in code, config and prose.
 
+use std::cell::OnceCell;
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
@@ -9,9 +11,10 @@ use super::names::{STEMS, Secrecy, secrecy};
 use super::values::{looks_random, secret_part};
 use super::wrappers::{in_list, unwrapped};
 use super::{Spans, Syntax, among, first_line, pairs, span_of};
+use crate::Allowance;
 
 /// How far along a line the context of a name reaches. It bounds the work on minified files.
-const REACH: usize = 300;
+pub(super) const REACH: usize = 300;
 
 /// Calls whose first argument names the second.
 const SETTERS: &str = "put putifabsent set setproperty setdefault setitem setenv setstring setheader setattribute add addheader \
@@ -29,6 +32,9 @@ pub(super) struct Site<'a> {
     pub name: &'a str,
     /// All the text after the name.
     pub after: &'a str,
+    /// The names of the text's YAML anchors, on first need.
+    pub anchors: &'a OnceCell<HashSet<String>>,
+    allowance: &'a Allowance,
 }
 
 pub(super) fn find(text: &str, syntax: Syntax, spans: &mut Spans) {
@@ -42,6 +48,7 @@ pub(super) fn find(text: &str, syntax: Syntax, spans: &mut Spans) {
     });
     let is_name_byte = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-.".contains(byte);
     let mut done = 0;
+    let (anchors, allowance) = (&OnceCell::new(), &Allowance::for_rereading(text));
     for stem in FINDER.find_iter(text) {
         if stem.start() < done {
             continue;
@@ -53,9 +60,12 @@ pub(super) fn find(text: &str, syntax: Syntax, spans: &mut Spans) {
         }
         let near = &text[text.ceil_char_boundary(start.saturating_sub(REACH))..start];
         let before = &near[memchr::memrchr(b'\n', near.as_bytes()).map_or(0, |end| end + 1)..];
-        let site = Site { text, syntax, before, name: &text[start..done], after: &text[done..] };
+        let site = Site { text, syntax, before, name: &text[start..done], after: &text[done..], anchors, allowance };
         site.assigned_values(spans);
         pairs::find_named(&site, spans);
+        if allowance.is_spent() {
+            return spans.push(done..text.len());
+        }
     }
 }
 
@@ -74,6 +84,12 @@ impl<'a> Site<'a> {
         secret.is_some()
     }
 
+    /// Counts `part`, whose length has no bound, as read.
+    pub fn read(&self, part: &'a str) -> &'a str {
+        self.allowance.spend(part.len());
+        part
+    }
+
     /// The text after the name and its closing quote, where the name is a whole string.
     pub fn after_quoted_name(&self) -> Option<&'a str> {
         let quote = self.before.chars().next_back().filter(|c| "\"'`".contains(*c))?;
@@ -85,7 +101,7 @@ impl<'a> Site<'a> {
             return self.call_argument(argument, spans);
         }
         if self.before.ends_with("${") && self.after.starts_with(':') {
-            let reference = first_word(&self.text[span_of(self.text, self.name).start - "${".len()..]);
+            let reference = self.first_word(&self.text[span_of(self.text, self.name).start - "${".len()..]);
             self.mask(reference, true, spans);
             return;
         }
@@ -164,7 +180,7 @@ impl<'a> Site<'a> {
         };
         if is_flag || is_directive {
             let word = opening_literal(value, false).map(|literal| literal.content);
-            let word = word.or((self.syntax != Syntax::Code).then(|| first_word(value)));
+            let word = word.or((self.syntax != Syntax::Code).then(|| self.first_word(value)));
             if let Some(word) = word.filter(|word| is_directive || self.syntax.is_config() || is_password_like(word)) {
                 self.mask(word, true, spans);
             }
@@ -186,6 +202,7 @@ impl<'a> Site<'a> {
                 literal.rest.trim_start().strip_prefix('+').and_then(|rest| opening_literal(rest.trim_start(), false))
             {
                 spans.push(span_of(self.text, next.content));
+                self.allowance.spend(next.content.len() + "+''".len());
                 literal = next;
             }
         }
@@ -224,14 +241,14 @@ impl<'a> Site<'a> {
             Syntax::Settings | Syntax::Yaml
                 if opens_line() && open_quote(self.before).is_none() && (is_tight || !in_comment()) =>
             {
-                self.mask(setting_value(value, self.syntax), true, spans);
+                self.mask(self.setting_value(value, self.syntax), true, spans);
             }
             Syntax::Code | Syntax::Sql if is_tight && self.is_in_connection_string() => {
-                self.mask(first_word(value), true, spans);
+                self.mask(self.first_word(value), true, spans);
             }
             Syntax::Code | Syntax::Sql if !in_comment() => {}
             Syntax::Json if !is_tight => {
-                let number = first_word(value.trim_start());
+                let number = self.first_word(value.trim_start());
                 if number.len() >= 4
                     && number.bytes().all(|byte| byte.is_ascii_digit())
                     && secrecy(self.name) == Secrecy::Certain
@@ -241,7 +258,7 @@ impl<'a> Site<'a> {
             }
             syntax => {
                 let value = value.trim_start_matches([' ', '\t', '*']);
-                let word = first_word(value);
+                let word = self.first_word(value);
                 let ends_line =
                     || value[word.len()..].trim_start_matches([' ', '\t']).chars().next().is_none_or(|c| c == '\n');
                 let is_data = syntax.is_config()
@@ -253,6 +270,32 @@ impl<'a> Site<'a> {
                 }
             }
         }
+    }
+
+    /// The rest of a line of settings, less a trailing comment, with any lines that a `\` joins to it.
+    pub fn setting_value(&self, value: &'a str, syntax: Syntax) -> &'a str {
+        let mut end = first_line(value).len();
+        while value[..end].ends_with('\\') && end < value.len() {
+            end += 1 + first_line(&value[end + 1..]).len();
+        }
+        let value = self.read(&value[..end]);
+        // In a .properties file a `#` is part of the value, so there it must stand apart.
+        let signs: &[&str] = if syntax == Syntax::Yaml { &[" #", "\t#"] } else { &[" # ", "\t#", "  #"] };
+        let comment = signs.iter().filter_map(|sign| value.find(sign)).min();
+        value[..comment.unwrap_or(end)].trim()
+    }
+
+    fn first_word(&self, text: &'a str) -> &'a str {
+        let wrapper = [("${", "}"), ("#{", "}"), ("{{", "}}"), ("{", "}"), ("$(", ")"), ("<", ">"), ("[", "]")];
+        let near = first_line(&text[..text.floor_char_boundary(REACH)]);
+        if let Some(end) = wrapper
+            .iter()
+            .find_map(|(open, close)| near.starts_with(open).then(|| Some(near.find(close)? + close.len()))?)
+        {
+            return &text[..end];
+        }
+        let is_end = |c: char| c.is_whitespace() || !c.is_ascii() || "\"'`&;,<>(){}[]\\|".contains(c);
+        self.read(&text[..text.find(is_end).unwrap_or(text.len())])
     }
 
     fn is_in_connection_string(&self) -> bool {
@@ -301,32 +344,6 @@ fn after_type(rest: &str) -> Option<&str> {
     let is_text_type = (names_text || annotation.trim_start().starts_with(['[', '?']))
         && annotation.matches('<').count() == annotation.matches('>').count();
     value.strip_prefix('=').filter(|value| is_text_type && !value.starts_with('='))
-}
-
-/// The rest of a line of settings, less a trailing comment, with any lines that a `\` joins to it.
-pub(super) fn setting_value(value: &str, syntax: Syntax) -> &str {
-    let mut end = first_line(value).len();
-    while value[..end].ends_with('\\') && end < value.len() {
-        end += 1 + first_line(&value[end + 1..]).len();
-    }
-    let value = &value[..end];
-    // In a .properties file a `#` is part of the value, so there it must stand apart.
-    let signs: &[&str] = if syntax == Syntax::Yaml { &[" #", "\t#"] } else { &[" # ", "\t#", "  #"] };
-    let comment = signs.iter().filter_map(|sign| value.find(sign)).min();
-    value[..comment.unwrap_or(end)].trim()
-}
-
-fn first_word(text: &str) -> &str {
-    let wrapper = [("${", "}"), ("#{", "}"), ("{{", "}}"), ("{", "}"), ("$(", ")"), ("<", ">"), ("[", "]")];
-    let near = first_line(&text[..text.floor_char_boundary(REACH)]);
-    if let Some(end) = wrapper
-        .iter()
-        .find_map(|(open, close)| near.starts_with(open).then(|| Some(near.find(close)? + close.len()))?)
-    {
-        return &text[..end];
-    }
-    let is_end = |c: char| c.is_whitespace() || !c.is_ascii() || "\"'`&;,<>(){}[]\\|".contains(c);
-    &text[..text.find(is_end).unwrap_or(text.len())]
 }
 
 /// Has a digit, as no word of a sentence does, and is no expression or small number.

@@ -2,6 +2,9 @@
 //!
 //! Each module below finds one kind and adds the byte ranges of the values. A range may span lines;
 //! it is then masked line by line, so that line numbers stay true.
+//!
+//! The work is linear in the text. Where values run on through one another so often that it would not be,
+//! all the rest of the text counts as one secret.
 
 mod assignments;
 mod literals;
@@ -126,7 +129,8 @@ pub fn scrub(text: &str) -> Cow<'_, str> {
 
 /// True for a name or path that may be a connection string which lost its flag or is mistyped.
 pub fn may_be_login(given: &str) -> bool {
-    let after_drive = given.get(1..).and_then(|rest| rest.strip_prefix(":\\")).unwrap_or(given);
+    let is_drive = |rest: &&str| rest.starts_with(":\\") || rest.starts_with(":/") && !rest.starts_with("://");
+    let after_drive = given.get(1..).filter(is_drive).map_or(given, |rest| &rest[1..]);
     after_drive.contains([':', '@', '=', ';'])
 }
 

@@ -125,14 +125,16 @@ pub(super) fn secrecy(name: &str) -> Secrecy {
     if words.len() > 1 && self::words(own_name).first().is_some_and(|first| plays(first, Role::Question)) {
         return Secrecy::No;
     }
+    let last_other = words.iter().rposition(|word| !plays(word, Role::Carrier));
+    let last_about = words.iter().rposition(|word| plays(word, Role::About));
     // `password_salt` and `secret_key_base` each have two such words; the stronger reading wins.
     let reading = |index: usize| {
         let before = index.checked_sub(1).map_or("", |before| words[before].as_str());
         let (alone, after) = (word_secrecy(before, &words[index]), &words[index + 1..]);
         match alone {
             Secrecy::No => Secrecy::No,
-            _ if after.iter().all(|word| plays(word, Role::Carrier)) => alone,
-            _ if after.iter().any(|word| plays(word, Role::About)) => Secrecy::No,
+            _ if last_other <= Some(index) => alone,
+            _ if last_about > Some(index) => Secrecy::No,
             Secrecy::Certain if words[index] != "pass" && after.last().is_none_or(|last| last != "key") => {
                 Secrecy::Likely
             }

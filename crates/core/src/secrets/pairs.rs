@@ -1,10 +1,11 @@
 //! Secrets whose name and value are joined by a file's structure, not by an operator.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::assignments::{Site, setting_value};
+use super::assignments::{REACH, Site};
 use super::literals::opening_literal;
 use super::values::is_placeholder;
 use super::{Spans, Syntax, first_line, span_of};
@@ -61,15 +62,15 @@ fn column_default(site: &Site, spans: &mut Spans) {
         Regex::new(r#"(?i-u)^[`"\]]?[ \t]+[a-z][a-z0-9_ \t]*(?:\([0-9, ]*\)[a-z0-9_ \t]*)?[ \t]default[ \t]+\(?"#)
             .expect("a fixed pattern")
     });
-    if let Some(literal) = DEFAULT.find(site.after).and_then(|found| opening_literal(&site.after[found.end()..], false))
-    {
+    let near = &site.after[..site.after.floor_char_boundary(REACH)];
+    if let Some(literal) = DEFAULT.find(near).and_then(|found| opening_literal(&site.after[found.end()..], false)) {
         site.mask(literal.content, true, spans);
     }
 }
 
 /// The scalar after a YAML key: on its line, in a `|` or `>` block, or alone on the next line.
 pub(super) fn yaml_value<'a>(site: &Site<'a>, value: &'a str, spans: &mut Spans) {
-    let mut own_line = setting_value(value, Syntax::Yaml);
+    let mut own_line = site.setting_value(value, Syntax::Yaml);
     while own_line.starts_with('&') || own_line.starts_with("!!") {
         let Some((_, rest)) = own_line.split_once(' ') else { break };
         own_line = rest.trim_start();
@@ -77,19 +78,24 @@ pub(super) fn yaml_value<'a>(site: &Site<'a>, value: &'a str, spans: &mut Spans)
     let opens_block =
         own_line.starts_with(['|', '>']) && own_line[1..].bytes().all(|byte| b"+-0123456789".contains(&byte));
     if !opens_block && !own_line.is_empty() {
-        let is_alias = own_line.strip_prefix('*').is_some_and(|anchor| site.text.contains(&format!("&{anchor}")));
+        let anchors = || site.anchors.get_or_init(|| anchors(site.text));
+        let is_alias = own_line.strip_prefix('*').is_some_and(|anchor| anchors().contains(anchor));
         if !is_alias {
             site.mask(opening_literal(own_line, false).map_or(own_line, |literal| literal.content), true, spans);
         }
         return;
     }
     let indent = site.before.trim_end_matches(['"', '\'']).len();
-    let block = nested_lines(&value[first_line(value).len()..], indent).trim();
+    let block = site.read(nested_lines(&value[first_line(value).len()..], indent)).trim();
     let first = first_line(block).trim_end();
     let is_mapping = first.contains(": ") || first.ends_with(':') || first.starts_with(['#', '{', '[']);
     if opens_block || !is_mapping && !first.starts_with("- ") {
         site.mask(block, true, spans);
     }
+}
+
+fn anchors(yaml: &str) -> HashSet<String> {
+    yaml.split('&').skip(1).filter_map(|rest| rest.split(char::is_whitespace).next()).map(str::to_owned).collect()
 }
 
 /// The lines after the line end that `text` opens with, for as long as they lie deeper than `indent`.

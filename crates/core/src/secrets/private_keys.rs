@@ -4,16 +4,14 @@ use super::{Spans, first_line, span_of};
 
 /// More than any real key.
 const LONGEST: usize = 32 * 1024;
+const MARK: &str = "PRIVATE KEY";
 
 pub(super) fn find(text: &str, spans: &mut Spans) {
-    for at in memchr::memmem::find_iter(text.as_bytes(), "PRIVATE KEY") {
-        let lead = text[..at].trim_end_matches(|c: char| c.is_ascii_uppercase() || c.is_ascii_digit() || c == ' ');
-        let header_end = text[at + "PRIVATE KEY".len()..].trim_start_matches(" BLOCK").trim_start_matches(' ');
-        if !text[lead.len()..at].trim_start().starts_with("BEGIN") || !header_end.starts_with("----") {
-            continue;
-        }
-        let rest = header_end.trim_start_matches('-');
-        let rest = &rest[..rest.floor_char_boundary(LONGEST)];
+    let mut headers =
+        memchr::memmem::find_iter(text.as_bytes(), MARK).filter_map(|at| after_header(text, at)).peekable();
+    while let Some(rest) = headers.next() {
+        let to_next = rest.len() - headers.peek().map_or(0, |next| next.len());
+        let rest = &rest[..rest.floor_char_boundary(to_next.min(LONGEST))];
         let body = match rest.find("-----END").or_else(|| rest.find("---- END")).map(|end| &rest[..end]) {
             Some(body) if is_key_material(body) => body,
             // Code that strips or adds the two marker lines.
@@ -32,6 +30,15 @@ pub(super) fn find(text: &str, spans: &mut Spans) {
             }
         }
     }
+}
+
+/// The text after the line that opens a key, if the mark at `at` is part of one.
+fn after_header(text: &str, at: usize) -> Option<&str> {
+    let near = &text[text.ceil_char_boundary(at.saturating_sub(64))..at];
+    let lead = near.trim_end_matches(|c: char| c.is_ascii_uppercase() || c.is_ascii_digit() || c == ' ');
+    let end = text[at + MARK.len()..].trim_start_matches(" BLOCK").trim_start_matches(' ');
+    (near[lead.len()..].trim_start().starts_with("BEGIN") && end.starts_with("----"))
+        .then(|| end.trim_start_matches('-'))
 }
 
 fn is_base64(c: char) -> bool {

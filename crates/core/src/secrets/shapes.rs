@@ -76,35 +76,39 @@ pub(super) fn find(text: &str, spans: &mut Spans) {
     // A scan sifts by only as many bytes as its shortest start has, so two are four times as fast as one.
     static SCANNERS: LazyLock<[Scanner; 2]> =
         LazyLock::new(|| [Scanner::of_starts(|start| start.len() < 4), Scanner::of_starts(|start| start.len() >= 4)]);
-    // Compiled on first need, since most files need none.
-    static PATTERNS: [OnceLock<Regex>; SHAPES.len()] = [const { OnceLock::new() }; SHAPES.len()];
-    let bytes = text.as_bytes();
-    let starts = SCANNERS.iter().flat_map(|scanner| {
-        scanner.starts.find_iter(text).map(|start| (start, scanner.rows[start.pattern().as_usize()]))
-    });
-    for (start, row) in starts {
-        let Some(row) = row else {
-            let password = if &text[start.range()] == URL {
-                url_password(&text[start.end()..])
-            } else {
-                dsn_password(&text[..start.start()])
+    let mut is_tried = [false; SHAPES.len()];
+    for scanner in &*SCANNERS {
+        for start in scanner.starts.find_iter(text) {
+            let password = match scanner.rows[start.pattern().as_usize()] {
+                Some(row) if !std::mem::replace(&mut is_tried[row], true) => {
+                    find_shape(text, row, spans);
+                    None
+                }
+                Some(_) => None,
+                None if &text[start.range()] == URL => url_password(&text[start.end()..]),
+                None => dsn_password(&text[..start.start()]),
             };
             spans.extend(password.filter(|password| !is_placeholder(password)).map(|password| span_of(text, password)));
-            continue;
-        };
-        let before = &bytes[..start.start()];
+        }
+    }
+}
+
+/// One pass over the whole text, since trying each start by itself is quadratic on a line full of them.
+fn find_shape(text: &str, row: usize, spans: &mut Spans) {
+    // Compiled on first need, since most files need none.
+    static PATTERNS: [OnceLock<Regex>; SHAPES.len()] = [const { OnceLock::new() }; SHAPES.len()];
+    let pattern = PATTERNS[row].get_or_init(|| {
+        let starts: Vec<_> = SHAPES[row].starts.iter().map(|start| regex::escape(start)).collect();
+        Regex::new(&format!("(?-u)(?:{}){}", starts.join("|"), SHAPES[row].rest)).expect("a fixed pattern")
+    });
+    for found in pattern.captures_iter(text.as_bytes()) {
+        let before = &text.as_bytes()[..found.get_match().start()];
         let follows_escape = before.len() > 1 && before[before.len() - 2] == b'\\';
         let inside_word = before.last().is_some_and(u8::is_ascii_alphanumeric) && !follows_escape;
-        let pattern =
-            PATTERNS[row].get_or_init(|| Regex::new(&format!("(?-u)^{}", SHAPES[row].rest)).expect("a fixed pattern"));
-        // The bound keeps the work linear on a long line full of starts.
-        let Some(found) = pattern.captures(&bytes[start.end()..text.floor_char_boundary(start.end() + 8192)]) else {
-            continue;
-        };
         let secret = match found.get(1) {
-            Some(group) => start.end() + group.start()..start.end() + group.end(),
+            Some(group) => group.range(),
             None if inside_word => continue,
-            None => start.start()..start.end() + found.get_match().end(),
+            None => found.get_match().range(),
         };
         if text.get(secret.clone()).is_some_and(|secret| !is_placeholder(secret) && !secret.starts_with('"')) {
             spans.push(secret);
@@ -114,9 +118,9 @@ pub(super) fn find(text: &str, spans: &mut Spans) {
 
 /// The password in what follows `://`. People leave `@`, `/` and `#` in it unescaped.
 fn url_password(rest: &str) -> Option<&str> {
-    let rest = &rest[..rest.floor_char_boundary(1024)];
+    let rest = rest[..rest.floor_char_boundary(1024)].split(URL).next()?;
     let url = &rest[..rest.find(|c: char| c.is_whitespace() || "\"'`<>".contains(c)).unwrap_or(rest.len())];
-    let url = url.split(URL).next()?;
+
     // The colon in `${USER:root}` does not end the user's name.
     let user_end = if url.starts_with("${") { url.find('}')? } else { 0 };
     let (user, rest) = url[user_end..].split_once(':')?;

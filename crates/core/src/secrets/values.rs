@@ -81,11 +81,12 @@ fn is_location(value: &str) -> bool {
 }
 
 fn is_version(value: &str) -> bool {
-    is_version_range(value) || value.contains('.') && value.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
+    let number = value.trim_start_matches(['^', '~']);
+    number.contains('.') && number.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
 }
 
 fn is_version_range(value: &str) -> bool {
-    value.strip_prefix(['^', '~']).is_some_and(is_version)
+    value.starts_with(['^', '~']) && is_version(value)
 }
 
 /// A label or message. A passphrase of plain lower-case words is not one.

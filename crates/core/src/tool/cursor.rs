@@ -17,12 +17,12 @@ impl Cursor {
     pub fn parse(text: &str) -> Result<Self> {
         let parse = || {
             let (offset, digests) = text.trim().split_once('-')?;
-            let (query, version) = digests.split_at_checked(4)?;
-            Some(Self {
+            let cursor = Self {
                 offset: offset.parse().ok()?,
-                query: u16::from_str_radix(query, 16).ok()?,
-                version: u32::from_str_radix(version, 16).ok()?,
-            })
+                query: u16::from_str_radix(digests.get(..4)?, 16).ok()?,
+                version: u32::from_str_radix(digests.get(4..12)?, 16).ok()?,
+            };
+            (cursor.to_string() == text.trim()).then_some(cursor)
         };
         parse().context("`cursor` must be the one that the last page gave, unchanged. Leave it out for the first page")
     }
@@ -30,6 +30,9 @@ impl Cursor {
 
 impl fmt::Display for Cursor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}-{:04x}{:08x}", self.offset, self.query, self.version)
+        let Self { offset, query, version } = self;
+        // Without the check, a slip in the offset would silently skip or repeat items.
+        let check = crate::digest(&(offset, query, version)) as u16;
+        write!(f, "{offset}-{query:04x}{version:08x}{check:04x}")
     }
 }

@@ -1,6 +1,6 @@
 //! A tool with its types erased: JSON arguments in, a finished reply out.
 
-use anyhow::Result;
+use anyhow::{Error, Result, anyhow};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -9,7 +9,7 @@ use super::cursor::Cursor;
 use super::listing::{PageJson, Pager};
 use super::reply::{self, Reply};
 use super::{Call, Format, Limits, Listing, Record, Tool, arguments, schema};
-use crate::{Cancel, Progress};
+use crate::{Cancel, Progress, secrets};
 
 type Run = dyn Fn(Value, Shared, Call) -> Result<Reply> + Send + Sync;
 
@@ -106,7 +106,21 @@ impl Offered {
             Shared { cursor, limit },
             Call::new(cancel, progress, limits, format.unwrap_or_default(), reach),
         )
+        .map_err(without_bulk)
     }
+}
+
+/// A message may quote an argument of any size. Its start names the cause, and its end the next step.
+fn without_bulk(error: Error) -> Error {
+    const KEPT: usize = 2000;
+    let message = format!("{error:#}");
+    if message.len() <= 2 * KEPT {
+        return error;
+    }
+    let message = secrets::scrub(&message);
+    let start = message.floor_char_boundary(KEPT);
+    let end = message.ceil_char_boundary(message.len().saturating_sub(KEPT)).max(start);
+    anyhow!("{}…{}", &message[..start], &message[end..])
 }
 
 fn format_schema(more: &[(Format, &str)]) -> Value {

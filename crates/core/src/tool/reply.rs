@@ -22,7 +22,10 @@ impl Reply {
     pub(super) fn text(body: &str, notes: &[Note], footer: &str, budget: usize) -> Self {
         let mut tail = String::new();
         for note in within_share(notes, budget) {
-            let file = note.file.map(|file| format!("{}: ", text::printable(&file))).unwrap_or_default();
+            let file = note
+                .file
+                .map(|file| format!("{}: ", clip_bytes(&text::printable(&file), budget / 8)))
+                .unwrap_or_default();
             let _ = write!(tail, "\nNote: {file}{}", note.message);
         }
         if !footer.is_empty() {
@@ -67,7 +70,8 @@ impl Reply {
 pub(super) fn within_share(notes: &[Note], budget: usize) -> Vec<Note> {
     let (mut shown, mut used) = (Vec::new(), 0);
     for note in notes {
-        let note = Note { message: text::clip(&text::one_line(&note.message), 600).into(), ..note.clone() };
+        let note =
+            Note { message: clip_bytes(&text::clip(&text::one_line(&note.message), 600), budget / 3), ..note.clone() };
         used += size_of_note(&note);
         if used > budget / 4 && !shown.is_empty() {
             let rest = wording::count(notes.len() - shown.len(), "more note");
@@ -77,6 +81,10 @@ pub(super) fn within_share(notes: &[Note], budget: usize) -> Vec<Note> {
         shown.push(note);
     }
     shown
+}
+
+fn clip_bytes(text: &str, most: usize) -> String {
+    if text.len() <= most { text.to_owned() } else { format!("{}…", &text[..text.floor_char_boundary(most)]) }
 }
 
 fn size_of_note(note: &Note) -> usize {
