@@ -3,22 +3,20 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
+use throughline_core::Note;
 use throughline_core::tool::Call;
-use throughline_core::{Cancelled, Note};
 use throughline_sql::ddl::{DdlCache, DdlSchema};
 use throughline_sql::{Dialect, SecretFilter};
 
+use crate::connected::{connected, connected_with};
 use crate::discovery::{self, Discovery};
 use crate::engines::{Catalog, Request, Stamp, mysql, postgres, sqlite};
 use crate::query::{Answer, Job};
 use crate::settings::{self, Connection};
 use crate::source::Source;
 use crate::target::Target;
-
-const CANCEL_POLL: Duration = Duration::from_millis(25);
 
 pub struct Database {
     pub source: Source,
@@ -90,7 +88,14 @@ impl Database {
         job.call.notes(
             file.map(|file| Note::about(file, "discovered", "this SQLite file was found under the root, and queried")),
         );
-        connected(&target, job.call, async {
+        let stop = async {
+            match (&target, job.running.get()) {
+                (Target::Postgres(address), Some(running)) => postgres::query::stop(address, running).await,
+                (Target::Mysql(address), Some(running)) => mysql::query::stop(address, running).await,
+                _ => Ok(()),
+            }
+        };
+        connected_with(&target, job.call, stop, async {
             match &target {
                 Target::Unusable(reason) => bail!("{reason}"),
                 Target::Sqlite(path) => sqlite::query::answer(path, job).await,
@@ -149,26 +154,4 @@ fn catalog_of(read: &DdlSchema, call: &Call) -> Catalog {
         unreadable: Default::default(),
         stamp: None,
     }
-}
-
-/// Runs `work` until it ends or the call is cancelled. No error of it holds the target's password.
-fn connected<T>(target: &Target, call: &Call, work: impl Future<Output = Result<T>>) -> Result<T> {
-    let cancelled = async {
-        while !call.cancel.is_cancelled() {
-            tokio::time::sleep(CANCEL_POLL).await;
-        }
-    };
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let outcome = runtime.block_on(async {
-        tokio::select! {
-            outcome = work => outcome,
-            () = cancelled => Err(Cancelled.into()),
-        }
-    });
-    // A name lookup that hangs is not waited for.
-    runtime.shutdown_background();
-    outcome.map_err(|error| match target {
-        Target::Postgres(address) | Target::Mysql(address) => anyhow!(address.without_password(&format!("{error:#}"))),
-        Target::Sqlite(_) | Target::Unusable(_) => error,
-    })
 }

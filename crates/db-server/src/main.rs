@@ -1,5 +1,6 @@
 //! An MCP server for a database: its schema, faults in that, and read-only queries.
 
+mod connected;
 mod database;
 mod diagram;
 mod discovery;

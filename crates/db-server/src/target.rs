@@ -40,6 +40,9 @@ impl Target {
             "mysql" | "mariadb" => server("mysql", Self::Mysql),
             "sqlite" | "sqlite3" | "file" => {
                 let path = rest.strip_prefix("//").unwrap_or(rest).split('?').next().unwrap_or_default();
+                // As in `sqlite:///C:/shop.db`.
+                let path =
+                    path.strip_prefix('/').filter(|it| cfg!(windows) && it.get(1..2) == Some(":")).unwrap_or(path);
                 Self::Sqlite(folder.join(&*percent_decode_str(path).decode_utf8_lossy()))
             }
             _ if given.contains("://") => Self::Unusable(UNKNOWN),

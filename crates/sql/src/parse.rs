@@ -32,7 +32,8 @@ pub(crate) struct Parsed {
 
 impl Parsed {
     pub fn new(sql: &str, dialect: Dialect, purpose: Purpose) -> Result<Self> {
-        let (comments, all): (Vec<_>, Vec<_>) = Lexer::new(sql, dialect).partition(|token| token.kind == Kind::Comment);
+        let is_comment = |token: &Token| token.kind == Kind::Comment;
+        let all: Vec<_> = Lexer::new(sql, dialect).filter(|token| !is_comment(token)).take(MOST_TOKENS + 1).collect();
         ensure!(all.len() <= MOST_TOKENS, "it is too long: the limit is {MOST_TOKENS} words and signs");
         // The parser nests these one inside another without counting them.
         let links = all.iter().filter(|token| token.is_among("union except intersect minus [")).count();
@@ -43,7 +44,8 @@ impl Parsed {
             "it does not parse: a quote or a comment is never closed"
         );
         ensure!(
-            dialect != Dialect::Mysql || !comments.iter().any(|comment| is_executable(comment.text)),
+            dialect != Dialect::Mysql
+                || !Lexer::new(sql, dialect).filter(is_comment).any(|comment| is_executable(comment.text)),
             "it has an executable comment (/*! */, /*M! */ or /*+ */), which the engine would act on. Remove it"
         );
         let (mut plain, mut literals, mut done) = (String::new(), Vec::new(), 0);

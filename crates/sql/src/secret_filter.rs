@@ -54,11 +54,15 @@ impl SecretFilter {
         flows.retain(|(_, (table, column))| {
             !self.exempts(&schema.tables[*table], &schema.tables[*table].columns[*column])
         });
-        let mut has_spread = true;
-        while std::mem::take(&mut has_spread) {
-            for (from, to) in &flows {
-                if schema.tables[from.0].columns[from.1].secret {
-                    has_spread |= !std::mem::replace(&mut schema.tables[to.0].columns[to.1].secret, true);
+        flows.sort_unstable();
+        let mut pending: Vec<_> =
+            flows.iter().map(|(from, _)| *from).filter(|from| schema.tables[from.0].columns[from.1].secret).collect();
+        pending.dedup();
+        while let Some(secret) = pending.pop() {
+            let from_it = &flows[flows.partition_point(|(from, _)| *from < secret)..];
+            for (_, to) in from_it.iter().take_while(|(from, _)| *from == secret) {
+                if !std::mem::replace(&mut schema.tables[to.0].columns[to.1].secret, true) {
+                    pending.push(*to);
                 }
             }
         }

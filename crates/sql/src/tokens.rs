@@ -41,10 +41,14 @@ impl Token<'_> {
         among(self.text, words)
     }
 
-    /// Whether it is `name` as a name, bare or quoted.
-    pub fn names(&self, name: &str, dialect: Dialect) -> bool {
+    /// The name that the engine takes it for, if it is one, bare or quoted.
+    pub fn name(&self, dialect: Dialect) -> Option<String> {
         matches!(self.kind, Kind::Word | Kind::Quoted)
-            && dialect.is_same(&dialect.fold(&self.unquoted(), self.kind == Kind::Quoted), name)
+            .then(|| dialect.fold(&self.unquoted(), self.kind == Kind::Quoted))
+    }
+
+    pub(crate) fn names(&self, name: &str, dialect: Dialect) -> bool {
+        self.name(dialect).is_some_and(|own| dialect.is_same(&own, name))
     }
 
     /// A name or a string without its quotes. Backslashes stay.

@@ -12,6 +12,8 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, bail};
 use throughline_sql::{Schema, Table};
 
+pub use rows::CatalogRow;
+
 use crate::target::Address;
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(10);
@@ -80,6 +82,16 @@ async fn connect<O: sqlx::ConnectOptions<Connection: Sized>>(
             "the {engine} server{place} did not answer in {} s. Check the URL's scheme, host and port",
             CONNECT_LIMIT.as_secs()
         ),
+    }
+}
+
+/// Whether the server went away or ended the session.
+pub fn is_lost(error: &sqlx::Error) -> bool {
+    let sqlx::Error::Database(refusal) = error else { return matches!(error, sqlx::Error::Io(_)) };
+    match refusal.try_downcast_ref::<sqlx::mysql::MySqlDatabaseError>() {
+        // A shutdown, and a killed connection.
+        Some(refusal) => matches!(refusal.number(), 1053 | 1927),
+        None => matches!(refusal.code().as_deref(), Some("57P01" | "57P02")),
     }
 }
 

@@ -4,7 +4,7 @@ use sqlx::{ColumnIndex, Decode, Row};
 
 use super::TableKey;
 
-pub(super) trait CatalogRow {
+pub trait CatalogRow {
     /// None for NULL.
     fn nullable(&self, column: &str) -> Option<String>;
 

@@ -7,13 +7,22 @@ mod sqlite_fixes;
 mod unconstrained;
 mod values;
 
-use std::collections::HashMap;
+use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 
+use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
+use throughline_core::tool::Call;
+use throughline_core::{Allowance, Note};
 use throughline_sql::tokens::tokens;
 use throughline_sql::{Column, ForeignKey, Schema, Table};
+
+/// In bytes, for all the messages and fixes together.
+const SIZE_LIMIT: usize = 64 << 20;
+/// Each fix that makes a SQLite table anew repeats all of it.
+const REBUILDS_PER_TABLE: usize = 20;
 
 #[derive(Clone, Hash, Serialize, JsonSchema)]
 pub struct Finding {
@@ -41,12 +50,18 @@ struct Subject<'a> {
     schema: &'a Schema,
     by_name: &'a HashMap<String, &'a Table>,
     table: &'a Table,
+    /// The names in all the views' queries, in lower case, on first need.
+    in_views: &'a OnceCell<HashSet<String>>,
+    rebuilds: Allowance,
 }
 
 /// The most severe come first. With `hides`, none names a secret column.
-pub fn findings(schema: &Schema, tables: &[&Table], hides: bool) -> Vec<Finding> {
+pub fn findings(schema: &Schema, tables: &[&Table], hides: bool, call: &Call) -> Result<Vec<Finding>> {
     let by_name = schema.tables.iter().map(|table| (schema.name_of(table), table)).collect();
-    let subjects: Vec<_> = tables.iter().map(|table| Subject { schema, by_name: &by_name, table }).collect();
+    let in_views = &OnceCell::new();
+    let subject =
+        |table| Subject { schema, by_name: &by_name, table, in_views, rebuilds: Allowance::new(REBUILDS_PER_TABLE) };
+    let subjects: Vec<_> = tables.iter().copied().map(subject).collect();
     let rules = [
         keys::no_primary_key,
         keys::type_mismatch,
@@ -56,18 +71,22 @@ pub fn findings(schema: &Schema, tables: &[&Table], hides: bool) -> Vec<Finding>
         values::short_password,
         values::secret_default,
     ];
-    let mut all = Vec::new();
-    for subject in &subjects {
-        all.extend(
-            rules
-                .iter()
-                .flat_map(|rule| rule(subject))
-                .filter(|finding| !(hides && subject.is_named_secret_in(finding))),
-        );
+    let (mut all, room) = (Vec::new(), Allowance::new(SIZE_LIMIT));
+    let fits = |finding: &Finding| room.spend(finding.message.len() + finding.fix.len());
+    for subject in subjects.iter().take_while(|_| !room.is_spent()) {
+        call.cancel.check()?;
+        let own = rules.iter().flat_map(|rule| rule(subject));
+        all.extend(own.filter(|finding| !(hides && subject.is_named_secret_in(finding))).take_while(fits));
     }
-    all.extend(unconstrained::findings(&subjects, hides));
+    all.extend(unconstrained::findings(&subjects, hides, &call.cancel, fits)?);
+    call.notes(room.is_spent().then(|| {
+        Note::new(
+            "truncated",
+            "the findings reached their limit of 64 MB, so later tables are left out. Narrow it with `table`",
+        )
+    }));
     all.sort_by_key(|finding| (finding.severity, finding.rule));
-    all
+    Ok(all)
 }
 
 impl<'a> Subject<'a> {
@@ -84,6 +103,14 @@ impl<'a> Subject<'a> {
         fix: String,
     ) -> Finding {
         Finding { rule, severity, table: self.name(), column: column.map(str::to_owned), message, fix }
+    }
+
+    fn may_be_in_a_view(&self, column: &str) -> bool {
+        let dialect = self.schema.dialect;
+        let words =
+            self.schema.tables.iter().flat_map(|view| &view.definition).flat_map(|query| tokens(query, dialect));
+        let names = || words.filter_map(|word| Some(word.name(dialect)?.to_ascii_lowercase())).collect();
+        self.in_views.get_or_init(names).contains(&column.to_ascii_lowercase())
     }
 
     fn parents(&self) -> impl Iterator<Item = &'a Table> {

@@ -2,6 +2,7 @@
 //! and otherwise the table is made anew, in the steps that SQLite's manual gives.
 
 use throughline_core::secrets::PLACEHOLDER;
+use throughline_core::text::one_line;
 use throughline_sql::tokens::mentions;
 use throughline_sql::{Column, Dialect, Index, Table};
 
@@ -29,7 +30,13 @@ pub(super) fn change_column(subject: &Subject, column: &Column, change: &Change)
         || table.checks.iter().any(|check| is_used_in(&check.expression))
         || table.indexes.iter().any(|index| index.columns.iter().chain(&index.predicate).any(is_used_in))
         || table.columns.iter().flat_map(|other| &other.generated).any(is_used_in)
-        || subject.schema.tables.iter().flat_map(|view| &view.definition).any(is_used_in);
+        || subject.may_be_in_a_view(&column.name);
+    if is_held && !subject.rebuilds.spend(1) {
+        return format!(
+            "-- Make the table anew, as in its other fixes, with {}",
+            one_line(&definition(subject, &changed))
+        );
+    }
     if is_held {
         let columns =
             table.columns.iter().map(|own| if own.name == column.name { changed.clone() } else { own.clone() });

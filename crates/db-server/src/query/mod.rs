@@ -3,6 +3,7 @@
 mod cells;
 mod rows;
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
@@ -19,6 +20,14 @@ use throughline_sql::{Dialect, SecretFilter, Table};
 pub use cells::Cell;
 pub use rows::Rows;
 
+use crate::engines::{CatalogRow, is_lost};
+
+const TOO_LARGE: &str =
+    "a value passes the limit of 64 MB, or a row SQLite's 1 GB of memory. Select less; length() gives a BLOB's size";
+
+/// Each follows views and foreign keys one step on.
+const MOST_LOOKUPS: usize = 100;
+
 pub struct Job<'a> {
     pub sql: &'a str,
     pub params: &'a [Value],
@@ -27,6 +36,21 @@ pub struct Job<'a> {
     pub policy: &'a Policy,
     pub filter: &'a SecretFilter,
     pub call: &'a Call,
+    /// Set once the query is about to run on a server.
+    pub running: OnceCell<Running>,
+}
+
+/// A query's session, for stopping it from another.
+pub struct Running {
+    pub id: u64,
+    /// What tells it from a session with that id on another server behind one address, or after a restart.
+    pub mark: String,
+}
+
+impl Running {
+    pub fn of(row: &impl CatalogRow) -> Option<Self> {
+        Some(Self { id: row.text("id").parse().ok()?, mark: row.given("mark")? })
+    }
 }
 
 pub struct Answer {
@@ -60,12 +84,16 @@ impl Job<'_> {
 
     pub async fn answer(&self, query: Query, session: &mut impl Session) -> Result<Answer> {
         let (mut known, mut asked) = (session.surroundings(&query.names(), self).await?, BTreeSet::new());
-        loop {
+        for round in 0.. {
             let wanted: Vec<_> =
                 query.wanted_tables(&known).into_iter().filter(|name| asked.insert(name.clone())).collect();
             if wanted.is_empty() {
                 break;
             }
+            ensure!(
+                round < MOST_LOOKUPS,
+                "`sql` was not run: its views and foreign keys lead on for more than {MOST_LOOKUPS} steps"
+            );
             for table in session.look_up(&wanted).await? {
                 if !known.schema.tables.iter().any(|other| (&other.schema, &other.name) == (&table.schema, &table.name))
                 {
@@ -73,7 +101,7 @@ impl Job<'_> {
                 }
             }
         }
-        let checked = query.check(&mut known, self.policy, self.filter).map_err(refusal)?;
+        let checked = query.check(&mut known, self.policy, self.filter, &self.call.cancel).map_err(refusal)?;
         ensure!(
             checked.parameters == self.params.len(),
             "`sql` has {}, and `params` has {}. {} takes {}",
@@ -90,10 +118,10 @@ impl Job<'_> {
 
     pub fn failure(&self, error: sqlx::Error, stage: Stage, checked: &Checked) -> Error {
         let error = match error {
+            _ if is_lost(&error) => return error.into(),
             sqlx::Error::Database(error) => error,
-            sqlx::Error::Io(_) => {
-                return anyhow!("the connection to the database was lost. The next call opens a new one");
-            }
+            // The driver's thread ends where it has no memory for its copy of a row.
+            sqlx::Error::WorkerCrashed => return anyhow!(TOO_LARGE),
             other => return anyhow!("the driver cannot read the result: {}", shown(&other.to_string(), checked)),
         };
         let message = error.message();
@@ -105,6 +133,9 @@ impl Job<'_> {
                 "the engine stopped the query, whose time limit is {} s. Narrow it, see its plan with EXPLAIN, or raise --query-timeout-seconds",
                 self.time_limit.as_secs()
             );
+        }
+        if message == "string or blob too big" {
+            return anyhow!(TOO_LARGE);
         }
         let hint = error
             .try_downcast_ref::<PgDatabaseError>()

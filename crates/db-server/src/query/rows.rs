@@ -32,8 +32,8 @@ impl Rows {
         self.is_truncated && self.cells.len() < self.limit
     }
 
-    /// False once no more are wanted.
-    pub fn push(&mut self, row: Vec<Cell>) -> bool {
+    /// False once no more are wanted. Each cell is cut before the next is taken.
+    pub fn push(&mut self, row: impl IntoIterator<Item = Cell>) -> bool {
         self.is_truncated = self.cells.len() + 1 >= self.wanted() || self.used > self.room;
         if !self.is_truncated {
             let row: Vec<_> = row.into_iter().map(|cell| cell.into_shown(self.room)).collect();

@@ -1,5 +1,6 @@
 //! One database connection among a file's settings: as it is listed, and as it is connected to.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -8,6 +9,7 @@ use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode
 use regex::{Captures, Regex};
 use schemars::JsonSchema;
 use serde::Serialize;
+use throughline_core::Allowance;
 use throughline_core::secrets::{self, PLACEHOLDER};
 use throughline_core::settings::{Entry, normal_key};
 use throughline_core::text::among;
@@ -43,63 +45,75 @@ pub(super) enum Endpoint {
     File(String),
 }
 
-/// One document's settings, and then those that it overrides.
-struct Settings<'a>(Vec<&'a Entry>);
+/// Of one file. Far fewer are listed.
+const MOST_CONNECTIONS: usize = 100;
 
-pub(super) fn in_documents<'a>(file: &str, documents: &'a [Vec<Entry>]) -> Vec<Connection> {
+/// Of a key that is given twice, the last counts.
+type ByKey<'a> = HashMap<&'a str, &'a Entry>;
+
+/// One document's settings, and then those that it overrides.
+struct Settings<'a>(Vec<&'a ByKey<'a>>);
+
+fn by_key<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> ByKey<'a> {
+    entries.into_iter().map(|entry| (entry.key.as_str(), entry)).collect()
+}
+
+pub(super) fn in_documents(file: &str, documents: &[Vec<Entry>]) -> Vec<Connection> {
     let profile = |entries: &[Entry]| {
-        Settings(entries.iter().collect()).first(&["spring.config.activate.on.profile", "spring.profiles"])
+        Settings(vec![&by_key(entries)]).first(&["spring.config.activate.on.profile", "spring.profiles"])
     };
-    let shared = || documents.iter().filter(|entries| profile(entries).is_none()).flatten().rev();
-    let active = Settings(shared().collect()).first(&["spring.profiles.active"]).unwrap_or_default();
+    let shared = by_key(documents.iter().filter(|entries| profile(entries).is_none()).flatten());
+    let active = Settings(vec![&shared]).first(&["spring.profiles.active"]).unwrap_or_default();
     let mut ordered: Vec<_> = documents.iter().collect();
-    ordered.sort_by_key(|entries| {
+    ordered.sort_by_cached_key(|entries| {
         profile(entries).map_or(1, |name| if active.split(',').any(|active| active.trim() == name) { 0 } else { 2 })
     });
-    let of_document = |entries: &'a Vec<Entry>| {
-        // Of a key that is given twice, the last counts.
-        let settings = Settings(entries.iter().rev().chain(shared()).collect());
-        let counts = |entry: &&Entry| {
-            settings.0.iter().find(|other| other.key == entry.key).is_some_and(|last| last.line == entry.line)
-        };
-        let by_url: Vec<_> = entries.iter().filter(counts).filter_map(|entry| settings.by_url(file, entry)).collect();
+    let of_document = |entries: &Vec<Entry>| {
+        let own = by_key(entries);
+        let settings = Settings(vec![&own, &shared]);
+        let counted = || entries.iter().filter(|entry| own[entry.key.as_str()].line == entry.line);
+        let by_url: Vec<_> =
+            counted().filter_map(|entry| settings.by_url(file, entry)).take(MOST_CONNECTIONS).collect();
         if by_url.is_empty() {
-            entries.iter().filter(counts).filter_map(|entry| settings.by_parts(file, entry)).collect()
+            counted().filter_map(|entry| settings.by_parts(file, entry)).take(MOST_CONNECTIONS).collect()
         } else {
             by_url
         }
     };
-    ordered.into_iter().flat_map(of_document).collect()
+    ordered.into_iter().flat_map(of_document).take(MOST_CONNECTIONS).collect()
 }
 
 impl Settings<'_> {
+    fn values(&self, key: &str) -> impl Iterator<Item = &str> {
+        self.0.iter().filter_map(move |entries| Some(entries.get(key)?.value.as_str()))
+    }
+
     fn first(&self, keys: &[impl AsRef<str>]) -> Option<String> {
-        keys.iter()
-            .find_map(|key| self.0.iter().find(|entry| entry.key == key.as_ref()))
-            .map(|entry| self.filled(&entry.value, 0))
+        keys.iter().find_map(|key| self.values(key.as_ref()).next()).map(|value| self.filled(value))
     }
 
     /// Fills `${name}` and `${name:default}` from the file itself, and leaves what it lacks. The
     /// bounds keep values that refer to one another from growing without end.
-    fn filled(&self, value: &str, depth: usize) -> String {
+    fn filled(&self, value: &str) -> String {
+        self.filled_within(value, 0, &Allowance::new(4096))
+    }
+
+    fn filled_within(&self, value: &str, depth: usize, room: &Allowance) -> String {
         static HOLE: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"\$\{([\w.-]+)(?::-?((?:[^{}]|\{[^{}]*\})*))?\}").expect("a fixed pattern"));
         let fill = |hole: &Captures| {
-            let own = self
-                .0
-                .iter()
-                .find(|entry| entry.key == normal_key(&hole[1]) && entry.value != value)
-                .map(|entry| entry.value.as_str());
-            let known =
-                own.or(hole.get(2).map(|default| default.as_str())).filter(|known| depth < 3 && known.len() < 1024);
-            known.map_or(hole[0].to_owned(), |known| self.filled(known, depth + 1))
+            let own = self.values(&normal_key(&hole[1])).find(|own| *own != value);
+            let known = own
+                .or(hole.get(2).map(|default| default.as_str()))
+                .filter(|known| depth < 3 && known.len() < 1024 && room.spend(known.len()));
+            known.map_or(hole[0].to_owned(), |known| self.filled_within(known, depth + 1, room))
         };
         HOLE.replacen(value, 8, fill).into_owned()
     }
 
     /// The setting beside `key`, or failing that beside one of the keys above it.
     fn near(&self, key: &str, names: &[&str]) -> Option<String> {
-        let mut prefixes: Vec<_> = key.rmatch_indices('.').map(|(dot, _)| &key[..=dot]).collect();
+        let mut prefixes: Vec<_> = key.rmatch_indices('.').take(16).map(|(dot, _)| &key[..=dot]).collect();
         if prefixes.is_empty() {
             prefixes.push("");
         }
@@ -109,7 +123,7 @@ impl Settings<'_> {
 
     fn by_url(&self, file: &str, entry: &Entry) -> Option<Connection> {
         let url = self
-            .filled(entry.value.trim_matches([' ', '\t', '"', '\'']), 0)
+            .filled(entry.value.trim_matches([' ', '\t', '"', '\'']))
             .replacen("jdbc:p6spy:", "jdbc:", 1)
             .replacen("jdbc:log4jdbc:", "jdbc:", 1);
         let scheme = url.trim_start_matches("jdbc:").split([':', '+']).next()?.to_lowercase();
@@ -151,7 +165,7 @@ impl Settings<'_> {
             (dialect.to_string().to_lowercase(), port.map(|port| format!(":{port}")).unwrap_or_default());
         let url = format!(
             "{engine}://{}{port}/{}",
-            self.filled(&host.value, 0),
+            self.filled(&host.value),
             part(&["name", "database", "db"]).unwrap_or_default()
         );
         Some(Connection::new(file, host.line, engine, url, part(&USER_KEYS), part(&PASSWORD_KEYS)))

@@ -7,13 +7,15 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use throughline_core::files::{file_name, folder_of, join, launch_path};
-use throughline_core::{Note, Root, secrets, settings, text};
+use throughline_core::{Note, Root, secrets, settings, text, wording};
 
 pub use connection::Connection;
 
 use crate::discovery::vouched;
 use crate::target::Target;
 use connection::Endpoint;
+
+const SIZE_LIMIT: usize = 2 << 20;
 
 pub fn is_settings_file(path: &str) -> bool {
     let name = file_name(path).to_ascii_lowercase();
@@ -28,9 +30,10 @@ pub fn is_settings_file(path: &str) -> bool {
 
 /// Those of the active profile come first.
 pub fn connections(path: &str, bytes: &[u8]) -> Result<Vec<Connection>> {
+    ensure!(bytes.len() <= SIZE_LIMIT, "it passes the limit of {}", wording::size(SIZE_LIMIT as u64));
     ensure!(!text::is_binary(bytes), "it is a binary file, or UTF-16 with no byte order mark");
     let text = text::decode(bytes).0;
-    let documents = settings::read(&path.to_ascii_lowercase(), &text)?;
+    let documents = settings::read(path, &text)?;
     Ok(connection::in_documents(path, &documents))
 }
 

@@ -72,6 +72,7 @@ impl Tool for DbQuery {
             policy: &self.policy,
             filter: &self.database.filter,
             call,
+            running: Default::default(),
         };
         let Answer { rows, checked } = self.database.answer(&job)?;
         call.notes(Note::naming(

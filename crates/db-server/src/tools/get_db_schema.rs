@@ -82,9 +82,8 @@ impl Tool for GetDbSchema {
         }
         tables.sort_by_key(|table| table.schema != catalog.schema.default_schema);
         if request.schema.is_none() && (request.table.is_none() || tables.is_empty()) {
-            let is_read =
-                |name: &&String| catalog.schema.tables.iter().any(|table| table.schema.as_ref() == Some(name));
-            let others: Vec<_> = catalog.schema_names.iter().filter(|name| !is_read(name)).collect();
+            let read: HashSet<_> = catalog.schema.tables.iter().filter_map(|table| table.schema.as_ref()).collect();
+            let others: Vec<_> = catalog.schema_names.iter().filter(|name| !read.contains(name)).collect();
             if !others.is_empty() {
                 call.note(Note::new(
                     "other_schemas",

@@ -51,7 +51,7 @@ impl Tool for LintDbSchema {
         tables.retain(|table| !table.is_view() && table.module.is_none() && !table.columns.is_empty());
         let hides = self.0.filter.hides();
         call.notes(hides.then(|| Note::new("hidden", "findings that name a secret column are left out")));
-        let all = lint::findings(&catalog.schema, &tables, hides);
+        let all = lint::findings(&catalog.schema, &tables, hides, call)?;
         Ok(Findings { all, tables: tables.len(), database: Arc::clone(&self.0), stamp: catalog.stamp })
     }
 }

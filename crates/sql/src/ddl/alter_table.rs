@@ -5,7 +5,8 @@ use anyhow::{Context, Result, bail, ensure};
 use super::columns::{default_value, generate};
 use super::create_table::add_partitions;
 use super::cursor::Cursor;
-use super::replay::{Key, Replay};
+use super::replay::Replay;
+use super::tables::{Key, ensure_count_fits, ensure_fits};
 use super::types;
 use crate::model::TableName;
 use crate::{Dialect, Partition, Table, TableKind};
@@ -36,10 +37,18 @@ impl Replay {
             return Ok(());
         }
         let key = self.existing(name)?;
+        // No change reads PostgreSQL's list of partitions, which is too long to copy for each.
+        let is_postgres = self.dialect == Dialect::Postgres;
+        let set_aside = self.tables.partitions(&key).filter(|_| is_postgres).map(std::mem::take);
         let mut table = self.tables[&key].clone();
-        change(self, &mut table)?;
-        self.tables.insert(key, table);
-        Ok(())
+        let outcome = change(self, &mut table).and_then(|()| ensure_fits(&table));
+        if outcome.is_ok() {
+            self.tables.insert(key.clone(), table);
+        }
+        if let Some((partitions, kept)) = self.tables.partitions(&key).zip(set_aside) {
+            *partitions = kept;
+        }
+        outcome
     }
 
     pub fn alter_table(&mut self, mut words: Cursor) -> Result<()> {
@@ -58,7 +67,11 @@ impl Replay {
         ensure!(!actions.is_empty(), "it has no action");
         let mut effects = Vec::new();
         self.change_table(&name, |replay, table| {
-            actions.iter().try_for_each(|action| replay.action(table, *action, &mut effects))?;
+            for action in &actions {
+                replay.cancel.check()?;
+                replay.action(table, *action, &mut effects)?;
+                ensure_fits(table)?;
+            }
             replay.index_foreign_keys(table);
             Ok(())
         })?;
@@ -66,7 +79,11 @@ impl Replay {
             self.alter_children(&key, &actions);
         }
         effects.sort_by_key(|effect| matches!(effect, Effect::Move { .. }));
-        effects.into_iter().try_for_each(|effect| self.effect(&key, effect))
+        for effect in effects {
+            self.cancel.check()?;
+            self.effect(&key, effect);
+        }
+        Ok(())
     }
 
     /// A change to a parent's column is made to its children's too, as is the NOT NULL of a new key.
@@ -74,13 +91,17 @@ impl Replay {
         let is_on_column = |mut action: Cursor| {
             action.eat_any("add drop alter rename") && !action.sees_any("constraint primary unique foreign exclude to")
         };
+        let on_columns: Vec<_> = actions.iter().filter(|action| is_on_column(**action)).collect();
+        if on_columns.is_empty() && !actions.iter().any(|action| action.sees("add")) {
+            return;
+        }
         for child in self.descendants(parent) {
+            if self.tables.room() == 0 || self.cancel.is_cancelled() {
+                return;
+            }
             let mut table = self.tables[&child].clone();
             // A child that has a column of its own by that name keeps it.
-            actions
-                .iter()
-                .filter(|action| is_on_column(**action))
-                .for_each(|action| drop(self.action(&mut table, *action, &mut Vec::new())));
+            on_columns.iter().for_each(|action| drop(self.action(&mut table, **action, &mut Vec::new())));
             table
                 .columns
                 .iter_mut()
@@ -89,26 +110,26 @@ impl Replay {
         }
     }
 
-    fn effect(&mut self, key: &Key, effect: Effect) -> Result<()> {
+    fn effect(&mut self, key: &Key, effect: Effect) {
         match effect {
+            Effect::RenameColumn { old, new } if old == new => {}
             Effect::RenameColumn { old, new } => self.rename_referenced_column(key, &old, &new),
             Effect::DropColumn { name, cascades } => self.drop_users_of_column(key, &name, cascades),
             Effect::Move { schema, name } => self.move_table(key, schema, name),
             Effect::Attach { child, bound } => {
                 let (parent, name) = (self.label(key), self.label(&child));
-                self.table(key)?.partitions.push(Partition { name, bound: Some(bound) });
-                let child = self.table(&child)?;
-                (child.kind, child.partition_of) = (TableKind::Partition, Some(parent));
+                if let Some(partitions) = self.tables.partitions(key) {
+                    partitions.push(Partition { name, bound: Some(bound) });
+                }
+                self.tables
+                    .update(&child, |child| (child.kind, child.partition_of) = (TableKind::Partition, Some(parent)));
             }
             Effect::Detach(child) => {
                 self.take_parents_keys(&child);
-                let name = self.label(&child);
-                self.table(key)?.partitions.retain(|partition| partition.name != name);
-                let child = self.table(&child)?;
-                (child.kind, child.partition_of) = (TableKind::Table, None);
+                self.leave_parent(&child);
+                self.tables.update(&child, |child| (child.kind, child.partition_of) = (TableKind::Table, None));
             }
         }
-        Ok(())
     }
 
     fn action(&mut self, table: &mut Table, mut words: Cursor, effects: &mut Vec<Effect>) -> Result<()> {
@@ -172,6 +193,7 @@ impl Replay {
         for definition in words.optional_group()?.map_or(vec![words], Cursor::split) {
             if !(is_guarded && self.position(table, &{ definition }.name()?).is_some()) {
                 self.define_column(table, definition, None, None)?;
+                ensure_count_fits(table)?;
             }
         }
         Ok(())

@@ -1,17 +1,20 @@
 //! Keys, indexes and checks, with the names that each engine makes up for them. Later migrations
 //! drop them by those names.
 
+use std::collections::HashSet;
+
 use anyhow::{Context, Result};
 
 use super::cursor::Cursor;
 use super::replay::Replay;
+use super::tables::constraint_names;
 use crate::model::TableName;
-use crate::tokens::{Kind, Token, mentions};
+use crate::tokens::{Kind, Lexer, Token};
 use crate::{Check, Dialect, ForeignKey, Index, Table};
 
 /// PostgreSQL's `table_columns_label`, with the longer part cut until the whole fits a name.
 pub(super) fn generated_name(table: &str, columns: &str, label: &str) -> String {
-    let (mut table, mut columns) = (table.to_owned(), columns.to_owned());
+    let (mut table, mut columns) = (table.to_owned(), columns[..columns.ceil_char_boundary(64)].to_owned());
     while table.len() + columns.len() + usize::from(!columns.is_empty()) + 1 + label.len() > 63 {
         if table.len() > columns.len() {
             table.pop()
@@ -22,33 +25,9 @@ pub(super) fn generated_name(table: &str, columns: &str, label: &str) -> String 
     [table.as_str(), &columns, label].into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("_")
 }
 
-fn unused(name_with: impl Fn(usize) -> String, table: &Table) -> String {
-    let is_used = |name: &String| {
-        table.indexes.iter().any(|index| index.name == *name)
-            || table
-                .foreign_keys
-                .iter()
-                .map(|key| &key.name)
-                .chain(table.checks.iter().map(|check| &check.name))
-                .any(|own| own.as_ref() == Some(name))
-    };
-    (0..).map(name_with).find(|name| !is_used(name)).unwrap_or_default()
-}
-
-fn postgres_name(table: &Table, columns: &[String], label: &str) -> String {
-    // An expression goes by its function's name.
-    let part = |column: &String| {
-        column
-            .split_once('(')
-            .map_or(column.clone(), |(name, _)| if name.is_empty() { "expr".into() } else { name.to_lowercase() })
-    };
-    let columns = columns.iter().map(part).collect::<Vec<_>>().join("_");
-    unused(
-        |count| {
-            generated_name(&table.name, &columns, &if count == 0 { label.into() } else { format!("{label}{count}") })
-        },
-        table,
-    )
+fn unused(candidates: impl IntoIterator<Item = String>, table: &Table) -> String {
+    let used: HashSet<_> = constraint_names(table).collect();
+    candidates.into_iter().find(|name| !used.contains(name)).unwrap_or_default()
 }
 
 /// MySQL's `orders_ibfk_3`, which counts on from the highest so far.
@@ -59,6 +38,33 @@ fn mysql_name<'a>(table: &str, label: &str, names: impl Iterator<Item = &'a Opti
 }
 
 impl Replay {
+    /// It is free in the whole schema, where a table that was renamed keeps its old names.
+    fn postgres_name(&self, table: &Table, columns: &[String], label: &str) -> String {
+        // Thousands of long names can be cut to one.
+        const MOST_TRIES: usize = 100;
+        // An expression goes by its function's name.
+        let part = |column: &String| {
+            column
+                .split_once('(')
+                .map_or(column.clone(), |(name, _)| if name.is_empty() { "expr".into() } else { name.to_lowercase() })
+        };
+        let columns = columns.iter().map(part).collect::<Vec<_>>().join("_");
+        let is_anothers = |name: &String| {
+            let mut others =
+                self.tables.holding(name).into_iter().filter(|key| key.0 == table.schema && key.1 != table.name);
+            others.any(|key| constraint_names(&self.tables[&key]).any(|own| own == name))
+        };
+        let free = (0..).filter_map(|count| {
+            let name = generated_name(
+                &table.name,
+                &columns,
+                &if count == 0 { label.into() } else { format!("{label}{count}") },
+            );
+            (count >= MOST_TRIES || !is_anothers(&name)).then_some(name)
+        });
+        unused(free, table)
+    }
+
     /// Adds the table constraint that `words` define. False where they define a column instead.
     pub fn constraint(&mut self, table: &mut Table, mut words: Cursor) -> Result<bool> {
         let is_mysql = self.dialect == Dialect::Mysql;
@@ -139,12 +145,14 @@ impl Replay {
         index.name = match self.dialect {
             Dialect::Mysql if index.primary => "PRIMARY".into(),
             _ if !index.name.is_empty() => index.name,
-            Dialect::Postgres if index.primary => postgres_name(table, &[], "pkey"),
-            Dialect::Postgres => postgres_name(table, &index.columns, if index.is_constraint { "key" } else { "idx" }),
-            Dialect::Sqlite => unused(|count| format!("sqlite_autoindex_{}_{}", table.name, count + 1), table),
+            Dialect::Postgres if index.primary => self.postgres_name(table, &[], "pkey"),
+            Dialect::Postgres => {
+                self.postgres_name(table, &index.columns, if index.is_constraint { "key" } else { "idx" })
+            }
+            Dialect::Sqlite => unused((1..).map(|count| format!("sqlite_autoindex_{}_{count}", table.name)), table),
             Dialect::Mysql => {
                 let first = index.columns.first().map_or("", String::as_str);
-                unused(|count| if count == 0 { first.into() } else { format!("{first}_{}", count + 1) }, table)
+                unused((1..).map(|count| if count == 1 { first.into() } else { format!("{first}_{count}") }), table)
             }
         };
         // MySQL drops the index that it made for a foreign key once another can serve.
@@ -186,7 +194,7 @@ impl Replay {
         let ref_columns = words.sees("(").then(|| words.names()).transpose()?.unwrap_or_default();
         let name = match self.dialect {
             Dialect::Sqlite => None,
-            Dialect::Postgres => name.or_else(|| Some(postgres_name(table, &columns, "fkey"))),
+            Dialect::Postgres => name.or_else(|| Some(self.postgres_name(table, &columns, "fkey"))),
             Dialect::Mysql => {
                 name.or_else(|| Some(mysql_name(&table.name, "ibfk", table.foreign_keys.iter().map(|key| &key.name))))
             }
@@ -212,8 +220,10 @@ impl Replay {
             Dialect::Mysql => Some(mysql_name(&table.name, "chk", table.checks.iter().map(|check| &check.name))),
             Dialect::Postgres => {
                 let names = table.columns.iter().map(|column| column.name.clone());
-                let used: Vec<_> = names.filter(|name| mentions(&check.expression, name, self.dialect)).collect();
-                Some(postgres_name(table, if used.len() == 1 { &used } else { &[] }, "check"))
+                let words: HashSet<_> =
+                    Lexer::new(&check.expression, self.dialect).filter_map(|token| token.name(self.dialect)).collect();
+                let used: Vec<_> = names.filter(|name| words.contains(name)).collect();
+                Some(self.postgres_name(table, if used.len() == 1 { &used } else { &[] }, "check"))
             }
         });
         table.checks.retain(|other| other.name.is_none() || other.name != check.name);
@@ -246,8 +256,11 @@ impl Replay {
         let old = words.qualified_name()?.name;
         if words.eat("rename to") {
             let new = words.name()?;
-            let indexes = self.tables.values_mut().flat_map(|table| &mut table.indexes);
-            indexes.filter(|index| index.name == old).take(1).for_each(|index| index.name.clone_from(&new));
+            let place = |table: &Table| table.indexes.iter().position(|index| index.name == old);
+            let owner = self.tables.holding(&old).into_iter().find_map(|key| Some((place(&self.tables[&key])?, key)));
+            if let Some((at, key)) = owner {
+                self.tables.update(&key, |table| table.indexes[at].name = new);
+            }
         }
         Ok(())
     }
@@ -260,7 +273,7 @@ fn read_index(index: &mut Index, mut words: Cursor) -> Result<()> {
         index.method =
             Some(words.name()?.to_lowercase()).filter(|method| method != "btree" && words.dialect != Dialect::Mysql);
     }
-    for mut part in words.group()?.split() {
+    for mut part in words.key_parts()? {
         let is_length =
             |size: &Token| part.dialect == Dialect::Mysql && size.text.starts_with(|c: char| c.is_ascii_digit());
         let is_column = match part.rest {

@@ -4,6 +4,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::cursor::Cursor;
 use super::replay::Replay;
+use super::tables::{ensure_count_fits, ensure_fits};
 use crate::tokens::{Kind, Token};
 use crate::{Column, Dialect, Partition, Table, TableKind};
 
@@ -32,7 +33,10 @@ impl Replay {
             (table.kind, table.partition_of) = (TableKind::Partition, Some(self.label(&parent)));
             table.columns.clone_from(&self.tables[&parent].columns);
             let own = words.optional_group()?.map(Cursor::split).unwrap_or_default();
-            own.into_iter().try_for_each(|part| self.constraint(&mut table, part).map(drop))?;
+            for part in own {
+                self.constraint(&mut table, part)?;
+                ensure_count_fits(&table)?;
+            }
             bound = Some((parent, words.until(|next, _| next.sees("partition by") || next.sees("tablespace")).text()));
         } else if words.eat("using") {
             read_module(&mut table, &mut words)?;
@@ -51,6 +55,7 @@ impl Replay {
                 } else if !self.constraint(&mut table, element)? {
                     self.define_column(&mut table, element, None, beside(element.rest.last()))?;
                 }
+                ensure_count_fits(&table)?;
             }
         }
         let options = words.until(|next, _| next.sees_any("as select") || next.sees("( select"));
@@ -70,11 +75,14 @@ impl Replay {
             "it has no columns"
         );
         self.index_foreign_keys(&mut table);
+        ensure_fits(&table)?;
         if let Some((parent, bound)) = bound {
             let partition = Partition { name: self.label(&key), bound: Some(bound) };
-            self.table(&parent)?.partitions.push(partition);
+            if let Some(partitions) = self.tables.partitions(&parent) {
+                partitions.push(partition);
+            }
         }
-        self.temporary.retain(|other| *other != key);
+        self.temporary.remove(&key);
         let old = self.tables.insert(key.clone(), table);
         if let Some(Table { file: Some(file), line: Some(line), .. }) = old.filter(|old| !replaces && !old.is_view()) {
             self.note("redefined", &format!("{} replaces the table of that name from {file}:{line}", key.1));
@@ -108,6 +116,7 @@ impl Replay {
             let new: Vec<_> = new.map(|column| Column { comment: None, ..column.clone() }).collect();
             table.columns.extend(new);
             table.checks.extend(self.tables[&parent].checks.iter().cloned());
+            ensure_fits(table)?;
         }
         Ok(())
     }
@@ -134,7 +143,7 @@ impl Replay {
             }
             self.add_index(table, index);
         }
-        Ok(())
+        ensure_fits(table)
     }
 
     pub fn table_options(&self, table: &mut Table, mut options: Cursor) -> Result<()> {

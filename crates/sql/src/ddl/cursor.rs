@@ -2,9 +2,13 @@
 
 use anyhow::{Context, Result, ensure};
 
+use super::tables::MOST_COLUMNS;
 use crate::Dialect;
 use crate::model::TableName;
 use crate::tokens::{Kind, Token};
+
+/// In bytes, with its quotes: MySQL's 64 characters at their widest. A rename repeats a name wherever it stands.
+const LONGEST_NAME: usize = 258;
 
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'a> {
@@ -92,6 +96,7 @@ impl<'a> Cursor<'a> {
 
     pub fn name(&mut self) -> Result<String> {
         let token = self.take(1).rest.first().filter(|token| token.kind != Kind::Sign).context("a name is missing")?;
+        ensure!(token.text.len() <= LONGEST_NAME, "a name is longer than the limit of 256 bytes");
         Ok(self.dialect.fold(&token.unquoted(), token.kind != Kind::Word))
     }
 
@@ -113,9 +118,16 @@ impl<'a> Cursor<'a> {
         Ok(TableName { name: parts.pop().unwrap_or_default(), schema: parts.pop() })
     }
 
+    /// The parts of the key or index in the brackets that come next.
+    pub fn key_parts(&mut self) -> Result<Vec<Self>> {
+        let parts = self.group()?.split();
+        ensure!(parts.len() <= MOST_COLUMNS, "a list passes the limit of {MOST_COLUMNS} columns");
+        Ok(parts)
+    }
+
     /// A list of names in brackets.
     pub fn names(&mut self) -> Result<Vec<String>> {
-        self.group()?.split().into_iter().map(|mut part| part.name()).collect()
+        self.key_parts()?.into_iter().map(|mut part| part.name()).collect()
     }
 
     /// The value of the string that comes next, or of several in a row.

@@ -1,10 +1,13 @@
 //! Dropping and renaming, with all that depends on the thing dropped or renamed.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use throughline_core::text::among;
 
 use super::cursor::Cursor;
-use super::replay::{Key, MODELLED, Replay};
+use super::replay::{MODELLED, Replay};
+use super::tables::Key;
 use super::types::user_type;
 use crate::tokens::{mentions, tokens};
 use crate::{Dialect, ForeignKey, Table};
@@ -19,31 +22,33 @@ impl Replay {
         words.eat("if exists");
         let cascades = words.rest.last().is_some_and(|last| last.is("cascade"));
         for mut part in words.split() {
+            self.cancel.check()?;
             let name = part.qualified_name()?;
             let owner = part.eat("on").then(|| part.qualified_name()).transpose()?.map(|owner| self.find(&owner));
             let is_named = |own: &str| part.dialect.is_same(own, &name.name);
-            let tables = self
-                .tables
-                .iter_mut()
-                .filter(|(key, _)| owner.as_ref().is_none_or(|owner| owner.as_ref() == Some(key)));
-            let tables = tables
-                .map(|(_, table)| table)
-                .filter(|table| name.schema.is_none() || table.schema.is_none() || table.schema == name.schema);
+            let holders = || {
+                let mut keys = owner.clone().map_or_else(|| self.tables.holding(&name.name), Vec::from_iter);
+                let schema = |key: &Key| &self.tables[key].schema;
+                keys.retain(|key| name.schema.is_none() || schema(key).is_none() || *schema(key) == name.schema);
+                keys
+            };
             match kind {
-                "index" => tables.for_each(|table| table.indexes.retain(|index| !is_named(&index.name))),
-                "trigger" => tables.for_each(|table| table.triggers.retain(|trigger| !is_named(&trigger.name))),
-                "function" if cascades => tables
-                    .for_each(|table| table.triggers.retain(|trigger| trigger.function.as_ref() != Some(&name.name))),
-                "type" | "domain" => drop(self.types.remove(&user_type(&name))),
-                "schema" | "database" if self.dialect == Dialect::Mysql => {
-                    let schema = Some(name.name).filter(|name| Some(name) != self.first_database.as_ref());
-                    self.tables.retain(|key, _| key.0 != schema);
+                "index" | "trigger" | "function" => {
+                    let keys = holders();
+                    self.tables.update_each(&keys, |table| match kind {
+                        "index" => table.indexes.retain(|index| !is_named(&index.name)),
+                        "trigger" => table.triggers.retain(|trigger| !is_named(&trigger.name)),
+                        _ => table.triggers.retain(|it| !(cascades && it.function.as_ref() == Some(&name.name))),
+                    });
                 }
-                "schema" => self.tables.retain(|key, _| key.0.as_ref() != Some(&name.name)),
-                "database" | "function" => {}
+                "type" | "domain" => drop(self.types.remove(&user_type(&name))),
+                "database" if self.dialect != Dialect::Mysql => {}
+                "schema" | "database" => {
+                    let schema = Some(name.name).filter(|name| Some(name) != self.first_database.as_ref());
+                    self.tables.in_schema(&schema).iter().for_each(|key| drop(self.tables.remove(key)));
+                }
                 _ => {
-                    let key = self.key(&name);
-                    if self.temporary.extract_if(.., |other| *other == key).count() == 0 {
+                    if !self.temporary.remove(&self.key(&name)) {
                         let is_of_kind = |key: &Key| self.tables[key].is_view() == (kind == "view");
                         self.find(&name).filter(is_of_kind).into_iter().for_each(|key| self.drop_table(&key, cascades));
                     }
@@ -54,20 +59,29 @@ impl Replay {
     }
 
     fn drop_table(&mut self, key: &Key, cascades: bool) {
+        // Elsewhere keys and views outlive their table, and hold again once it is made anew.
+        if self.dialect != Dialect::Postgres {
+            self.tables.remove(key);
+            return;
+        }
         let mut pending = vec![key.clone()];
         while let Some(key) = pending.pop() {
+            self.leave_parent(&key);
             let Some(dropped) = self.tables.remove(&key) else { continue };
-            // Elsewhere keys and views outlive their table, and hold again once it is made anew.
-            if self.dialect != Dialect::Postgres {
-                return;
-            }
-            let label = self.label(&key);
             pending.extend(self.children(&key));
-            for (key, table) in &mut self.tables {
-                table.foreign_keys.retain(|key| !(cascades && key.refers_to(&dropped)));
-                table.partitions.retain(|partition| partition.name != label);
-                pending.extend((cascades && reads(table, &dropped.name)).then(|| key.clone()));
+            if cascades {
+                let holders = self.tables.holding(&dropped.name);
+                self.tables.update_each(&holders, |table| table.foreign_keys.retain(|key| !key.refers_to(&dropped)));
+                pending.extend(holders.into_iter().filter(|key| reads(&self.tables[key], &dropped.name)));
             }
+        }
+    }
+
+    /// Takes a partition off its parent's list.
+    pub fn leave_parent(&mut self, key: &Key) {
+        let label = self.label(key);
+        if let Some(partitions) = self.partitioned_parent(key).and_then(|parent| self.tables.partitions(&parent)) {
+            partitions.retain(|partition| partition.name != label);
         }
     }
 
@@ -92,15 +106,12 @@ impl Replay {
         if !cascades || self.dialect != Dialect::Postgres {
             return;
         }
-        let mut views = Vec::new();
-        for (key, table) in &mut self.tables {
-            table.foreign_keys.retain(|key| {
-                !(points_at(key, owner, self.dialect) && key.ref_columns.iter().any(|name| name == column))
-            });
-            let uses_it = table.definition.as_ref().is_some_and(|query| mentions(query, column, self.dialect));
-            views.extend((uses_it && reads(table, &owner.1)).then(|| key.clone()));
-        }
-        views.iter().for_each(|view| self.drop_table(view, true));
+        let mut holders = self.tables.holding(&owner.1);
+        let is_user =
+            |key: &ForeignKey| points_at(key, owner, self.dialect) && key.ref_columns.iter().any(|name| name == column);
+        self.tables.update_each(&holders, |table| table.foreign_keys.retain(|key| !is_user(key)));
+        holders.retain(|key| reads(&self.tables[key], column) && reads(&self.tables[key], &owner.1));
+        holders.iter().for_each(|view| self.drop_table(view, true));
     }
 
     pub fn rename_column(&self, table: &mut Table, at: usize, new: &str) {
@@ -118,12 +129,15 @@ impl Replay {
     }
 
     pub fn rename_referenced_column(&mut self, owner: &Key, old: &str, new: &str) {
-        let keys = self.tables.values_mut().flat_map(|table| &mut table.foreign_keys);
-        let columns = keys.filter(|key| points_at(key, owner, self.dialect)).flat_map(|key| &mut key.ref_columns);
-        columns.filter(|column| self.dialect.is_same(column, old)).for_each(|column| *column = new.to_owned());
+        self.tables.update_each(&self.tables.holding(&owner.1), |table| {
+            let keys = table.foreign_keys.iter_mut().filter(|key| points_at(key, owner, self.dialect));
+            let columns = keys.flat_map(|key| &mut key.ref_columns);
+            columns.filter(|column| self.dialect.is_same(column, old)).for_each(|column| *column = new.to_owned());
+        });
     }
 
     pub fn move_table(&mut self, old: &Key, schema: Option<String>, name: String) {
+        let parent = self.partitioned_parent(old);
         let Some(mut moved) = self.tables.remove(old) else { return };
         let new = self.key_of(&schema, &name);
         let (old_label, new_label) = (self.label(old), self.label(&new));
@@ -135,30 +149,30 @@ impl Replay {
             }
         }
         self.tables.insert(new, Table { schema: schema.clone(), name: name.clone(), ..moved });
-        for table in self.tables.values_mut() {
+        let siblings = parent.and_then(|parent| self.tables.partitions(&parent)).into_iter().flatten();
+        siblings.filter(|it| it.name == old_label).for_each(|partition| partition.name.clone_from(&new_label));
+        let holders = BTreeSet::from_iter([&old.1, &old_label].into_iter().flat_map(|name| self.tables.holding(name)));
+        self.tables.update_each(&Vec::from_iter(holders), |table| {
             for key in table.foreign_keys.iter_mut().filter(|key| points_at(key, old, self.dialect)) {
                 (key.ref_schema, key.ref_table) = (schema.clone(), name.clone());
             }
-            let partitions = table
-                .partitions
-                .iter_mut()
-                .map(|partition| &mut partition.name)
-                .filter(|_| self.dialect == Dialect::Postgres);
-            let labels = table.partition_of.iter_mut().chain(&mut table.inherits).chain(partitions);
+            let labels = table.partition_of.iter_mut().chain(&mut table.inherits);
             labels.filter(|label| **label == old_label).for_each(|label| label.clone_from(&new_label));
             // A MySQL view goes on naming the old table.
             if let Some(query) = table.definition.as_mut().filter(|_| self.dialect != Dialect::Mysql) {
                 *query = renamed(query, &old.1, &name, self.dialect);
             }
-        }
+        });
     }
 
     pub fn alter_schema(&mut self, mut words: Cursor) -> Result<()> {
         let old = Some(words.name()?);
         if words.eat("rename to") {
             let new = Some(words.name()?);
-            let moved: Vec<_> = self.tables.keys().filter(|key| key.0 == old).cloned().collect();
-            moved.iter().for_each(|key| self.move_table(key, new.clone(), key.1.clone()));
+            for key in self.tables.in_schema(&old) {
+                self.cancel.check()?;
+                self.move_table(&key, new.clone(), key.1.clone());
+            }
         }
         Ok(())
     }
@@ -168,8 +182,8 @@ fn points_at(key: &ForeignKey, (schema, name): &Key, dialect: Dialect) -> bool {
     key.ref_schema == *schema && dialect.is_same(&key.ref_table, name)
 }
 
-fn reads(view: &Table, table: &str) -> bool {
-    view.definition.as_ref().is_some_and(|query| mentions(query, table, Dialect::Postgres))
+fn reads(view: &Table, name: &str) -> bool {
+    view.definition.as_ref().is_some_and(|query| mentions(query, name, Dialect::Postgres))
 }
 
 fn renamed(sql: &str, old: &str, new: &str, dialect: Dialect) -> String {

@@ -9,12 +9,12 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use throughline_core::files::{Listed, Snapshot, Stamp};
-use throughline_core::{Cancel, Note, Root, digest};
+use throughline_core::{Allowance, Cancel, Note, Root, digest};
 
 use super::inference::Flavour;
 use super::order::{Step, is_tools, series_of, step_of};
-use super::series::{Script, Series};
-use super::{DdlCache, DdlSchema, is_for_tests};
+use super::series::{Script, Series, TOTAL_LIMIT};
+use super::{DdlCache, DdlSchema, are_settled, is_for_tests};
 use crate::Dialect;
 
 /// Which engine's scripts to take, where a project has several.
@@ -42,8 +42,9 @@ impl DdlCache {
         preference: Preference,
         cancel: &Cancel,
     ) -> Result<Arc<DdlSchema>> {
-        self.get_or_make(digest(&(files, preference)), || {
-            let read = |path| root.open_file(path).and_then(|file| Script::read(path, file));
+        self.get_or_make(are_settled(files).then(|| digest(&(files, preference))), || {
+            let room = Allowance::new(TOTAL_LIMIT);
+            let read = |path| root.open_file(path).and_then(|file| Script::read(path, file, &room));
             best_of(files.iter().map(|(path, _)| (path.as_str(), read(path))), preference, false, cancel)
         })
     }
@@ -52,8 +53,9 @@ impl DdlCache {
     /// engine that is not supported are taken where there are no others.
     pub fn in_snapshot(&self, snapshot: &dyn Snapshot, files: &[&Listed], cancel: &Cancel) -> Result<Arc<DdlSchema>> {
         let version = |file: &Listed| file.version.unwrap_or_else(|| digest(&snapshot.read(&file.path).ok()));
-        self.get_or_make(digest(&Vec::from_iter(files.iter().map(|it| (&it.path, version(it))))), || {
-            let read = |file: &Listed| Script::of_size(&file.path, file.size, || snapshot.read(&file.path));
+        self.get_or_make(Some(digest(&Vec::from_iter(files.iter().map(|it| (&it.path, version(it)))))), || {
+            let room = Allowance::new(TOTAL_LIMIT);
+            let read = |file: &Listed| Script::of_size(&file.path, file.size, &room, || snapshot.read(&file.path));
             best_of(files.iter().map(|file| (file.path.as_str(), read(file))), Preference::default(), true, cancel)
         })
     }

@@ -58,14 +58,17 @@ fn in_definition<'t>(tokens: &'t [Token], table: &'t str, column: Option<&'t str
     };
     // The table that bare names belong to, and whether it is a foreign key's, which ends with its bracket.
     let (mut subject, mut referred, mut awaits_table) = (None, None, None::<bool>);
+    // Whether a bracket was opened since the last `REFERENCES`.
+    let mut is_in_list = false;
     tokens.iter().enumerate().filter_map(move |(at, token)| {
+        is_in_list = token.is("(") || is_in_list && !token.is("references");
         let is_qualifier = tokens.get(at + 1).is_some_and(|next| next.is("."));
         let qualifier = at.checked_sub(2).filter(|it| tokens[it + 1].is(".")).map(|it| names(&tokens[it], table));
         if token.is("references") || subject.is_none() && token.is_among("table view on") {
             awaits_table = Some(token.is("references"));
         } else if token.is_among("column constraint") && tokens[0].is("comment") {
             awaits_table = None;
-        } else if token.is(")") || token.is(",") && referred.is_some() && !is_in_list(&tokens[..at]) {
+        } else if token.is(")") || token.is(",") && referred.is_some() && !is_in_list {
             referred = None;
         } else if let Some(is_referred) = awaits_table {
             if !is_qualifier && token.kind != Kind::Sign && !token.is_among("if not exists only") {
@@ -79,11 +82,6 @@ fn in_definition<'t>(tokens: &'t [Token], table: &'t str, column: Option<&'t str
         }
         None
     })
-}
-
-/// Whether a bracket was opened since the last `REFERENCES`.
-fn is_in_list(before: &[Token]) -> bool {
-    before.iter().rev().take_while(|it| !it.is("references")).any(|it| it.is("("))
 }
 
 #[cfg(test)]

@@ -19,21 +19,22 @@ mod order;
 mod replay;
 mod script;
 mod series;
+mod tables;
 mod types;
 mod views;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
+use throughline_core::files::Stamp;
 use throughline_core::text::among;
 use throughline_core::{Cancel, Note};
 
 pub use discovery::Preference;
 pub use mentions::lines_naming;
+pub use series::SIZE_LIMIT;
 
 use crate::{Dialect, Schema};
-
-pub const SIZE_LIMIT: u64 = 64 << 20;
 
 pub const SQLITE_MAGIC: &[u8] = b"SQLite format 3\0";
 
@@ -50,13 +51,22 @@ pub struct DdlSchema {
 pub struct DdlCache(Mutex<Option<(u64, Arc<DdlSchema>)>>);
 
 impl DdlCache {
-    fn get_or_make(&self, version: u64, make: impl FnOnce() -> Result<DdlSchema>) -> Result<Arc<DdlSchema>> {
+    /// With no `version`, nothing is kept.
+    fn get_or_make(&self, version: Option<u64>, make: impl FnOnce() -> Result<DdlSchema>) -> Result<Arc<DdlSchema>> {
         let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        match &*kept {
-            Some((known, schema)) if *known == version => Ok(Arc::clone(schema)),
-            _ => Ok(Arc::clone(&kept.insert((version, Arc::new(make()?))).1)),
+        if let Some((_, schema)) = kept.as_ref().filter(|(known, _)| Some(*known) == version) {
+            return Ok(Arc::clone(schema));
         }
+        *kept = None;
+        let schema = Arc::new(make()?);
+        *kept = version.map(|version| (version, Arc::clone(&schema)));
+        Ok(schema)
     }
+}
+
+/// False where a file was written so lately that it could change again and keep its stamp.
+fn are_settled(files: &[(String, Stamp)]) -> bool {
+    files.iter().all(|(_, stamp)| stamp.version().is_some())
 }
 
 /// The schema that `statements` make, each of which is read by itself.
@@ -65,9 +75,9 @@ pub fn from_statements(
     dialect: Dialect,
     cancel: &Cancel,
 ) -> Result<Schema> {
-    let mut replay = replay::Replay::new(dialect);
-    statements.into_iter().try_for_each(|statement| replay.script("", &statement, cancel))?;
-    Ok(replay.finish().0)
+    let mut replay = replay::Replay::new(dialect, cancel);
+    statements.into_iter().try_for_each(|statement| replay.script("", &statement))?;
+    Ok(replay.finish()?.0)
 }
 
 pub fn is_script(path: &str) -> bool {

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use throughline_core::files::{Kind, Stamp, join, launch_path};
-use throughline_core::{Cancel, Note, Root, digest, secrets};
+use throughline_core::{Allowance, Cancel, Note, Root, digest, secrets};
 
-use super::series::{Script, Series};
-use super::{DdlCache, DdlSchema, is_script};
+use super::series::{Script, Series, TOTAL_LIMIT};
+use super::{DdlCache, DdlSchema, are_settled, is_script};
 use crate::Dialect;
 
 struct Named {
@@ -36,10 +36,11 @@ impl DdlCache {
             .map(|path| Named::open(path, root, cancel).with_context(|| failure(path)))
             .collect::<Result<Vec<_>>>()?;
         let version = digest(&(dialect, all.iter().map(|named| (&named.shown, &named.files)).collect::<Vec<_>>()));
-        self.get_or_make(version, || {
+        self.get_or_make(all.iter().all(|named| are_settled(&named.files)).then_some(version), || {
             let mut notes: Vec<_> = all.iter().flat_map(|named| named.gaps.clone()).collect();
+            let room = Allowance::new(TOTAL_LIMIT);
             let scripts =
-                all.iter().zip(paths).map(|(named, path)| named.read(&mut notes).with_context(|| failure(path)));
+                all.iter().zip(paths).map(|(named, path)| named.read(&room, &mut notes).with_context(|| failure(path)));
             let scripts = scripts.collect::<Result<Vec<_>>>()?;
             let mut series = Series::default();
             for (named, scripts) in all.iter().zip(&scripts) {
@@ -86,11 +87,11 @@ impl Named {
     }
 
     /// One file of a folder that cannot be read costs only itself.
-    fn read(&self, notes: &mut Vec<Note>) -> Result<Vec<Script>> {
+    fn read(&self, room: &Allowance, notes: &mut Vec<Note>) -> Result<Vec<Script>> {
         let mut scripts = Vec::new();
         for (path, _) in &self.files {
             let shown = join(&self.shown, path);
-            match self.home.open_file(path).and_then(|file| Script::read(&shown, file)) {
+            match self.home.open_file(path).and_then(|file| Script::read(&shown, file, room)) {
                 Ok(script) => scripts.push(script),
                 Err(reason) if self.is_folder => {
                     notes.push(Note::about(shown, "unreadable", format!("not read: {reason:#}")))

@@ -40,7 +40,9 @@ pub(super) fn step_of(path: &str) -> Step {
 /// True where the name shows that a migration tool, and not a person, decides what is run.
 pub(super) fn is_tools(path: &str) -> bool {
     let name = file_name(path);
-    is_flyway(name) || among(name, IN_OWN_FOLDER) || name.ends_with(".up.sql") || name.ends_with(".down.sql")
+    is_flyway(name)
+        || among(name, IN_OWN_FOLDER)
+        || [".up.sql", ".down.sql"].iter().any(|ending| name.to_ascii_lowercase().ends_with(ending))
 }
 
 /// The folder that holds the whole series to which `path` belongs.

@@ -1,16 +1,17 @@
 //! The schema so far, and the statements that change it. The modules beside this one each add some.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use throughline_core::text::among;
 use throughline_core::{Cancel, Note};
 
 use super::cursor::Cursor;
-use super::script::{Statement, Statements, up_steps};
+use super::script::{MOST_TOKENS, Statement, Statements, up_steps};
+use super::tables::{Key, Tables};
+use crate::Dialect;
 use crate::model::TableName;
-use crate::tokens::{Kind, Token, tokens};
-use crate::{Dialect, Table};
+use crate::tokens::{Kind, Lexer, Token};
 
 /// Statements that leave the tables as they are.
 const NO_EFFECT: &str = "insert replace update delete merge truncate select with values copy load lock unlock begin start commit \
@@ -23,22 +24,22 @@ pub(super) const NOT_MODELLED: &str = "sequence function procedure routine aggre
     operator cast collation conversion language statistics server tablespace publication subscription search wrapper privileges \
     transform method system object owned package";
 
-/// A table's schema, and its name as the engine compares it. MySQL's first database counts as none.
-pub(super) type Key = (Option<String>, String);
+const MOST_NOTES: usize = 1000;
 
 pub(super) struct Replay {
     pub dialect: Dialect,
-    pub tables: BTreeMap<Key, Table>,
+    pub tables: Tables,
     /// PostgreSQL's, by the name that a column's type has.
     pub types: BTreeMap<String, UserType>,
     /// Temporary tables, whose later statements are no fault.
-    pub temporary: Vec<Key>,
+    pub temporary: BTreeSet<Key>,
     /// The first database that a MySQL script names.
     pub first_database: Option<String>,
     current_schema: Option<String>,
     pub notes: Vec<Note>,
     pub file: String,
     pub line: usize,
+    pub cancel: Cancel,
 }
 
 pub(super) enum UserType {
@@ -47,25 +48,29 @@ pub(super) enum UserType {
 }
 
 impl Replay {
-    pub fn new(dialect: Dialect) -> Self {
+    pub fn new(dialect: Dialect, cancel: &Cancel) -> Self {
         Self {
             dialect,
-            tables: BTreeMap::new(),
+            tables: Tables::new(dialect),
             types: BTreeMap::new(),
-            temporary: Vec::new(),
+            temporary: BTreeSet::new(),
             first_database: None,
             current_schema: None,
             notes: Vec::new(),
             file: String::new(),
             line: 1,
+            cancel: cancel.clone(),
         }
     }
 
-    pub fn script(&mut self, file: &str, sql: &str, cancel: &Cancel) -> Result<()> {
+    pub fn script(&mut self, file: &str, sql: &str) -> Result<()> {
         (self.file, self.line, self.current_schema) = (file.to_owned(), 1, None);
         let mut counted = 0;
         for statement in Statements::new(up_steps(sql), self.dialect) {
-            cancel.check()?;
+            self.cancel.check()?;
+            if self.tables.room() == 0 {
+                break;
+            }
             let start = statement.tokens[0].start;
             self.line += memchr::memchr_iter(b'\n', &sql.as_bytes()[counted..start]).count();
             counted = start;
@@ -78,15 +83,22 @@ impl Replay {
 
     /// `message` must quote no string, since any could be a secret.
     pub fn note(&mut self, code: &'static str, message: &str) {
-        self.notes.push(Note::about(&self.file, code, format!("line {}: {message}", self.line)));
+        let message = format!("line {}: {message}", self.line);
+        match self.notes.len() {
+            ..MOST_NOTES => self.notes.push(Note::about(&self.file, code, message)),
+            MOST_NOTES => self
+                .notes
+                .insert(0, Note::new("truncated", format!("only the first {MOST_NOTES} faults in the DDL are noted"))),
+            _ => {}
+        }
     }
 
     fn statement(&mut self, statement: &Statement, sql: &str) -> Result<()> {
-        if statement.has_unclosed_quote {
-            bail!("a quote or a comment is never closed");
-        }
+        ensure!(!statement.has_unclosed_quote, "a quote or a comment is never closed");
+        ensure_whole(&statement.tokens)?;
         let beside = |token: &Token| {
-            let next = statement.comments.iter().find(|comment| comment.start >= token.end())?;
+            let next =
+                statement.comments.get(statement.comments.partition_point(|comment| comment.start < token.end()))?;
             let is_beside = sql[token.end()..next.start].chars().all(|c| " \t,".contains(c));
             is_beside.then(|| next.text.trim_start_matches(['-', '/', '*']).trim_end_matches("*/").trim().to_owned())
         };
@@ -105,7 +117,7 @@ impl Replay {
                     ("create", "table" | "view") if has("temp temporary") => {
                         words.eat("if not exists");
                         let key = self.key(&words.qualified_name()?);
-                        self.temporary.push(key);
+                        self.temporary.insert(key);
                         Ok(())
                     }
                     ("create", "table") => self.create_table(words, has("replace"), beside),
@@ -176,10 +188,15 @@ impl Replay {
         let Some(body) = words.rest.iter().find(|token| token.kind == Kind::Text).map(Token::unquoted) else {
             return Ok(());
         };
-        let mut all = tokens(&body, self.dialect);
-        all.retain(|token| token.kind != Kind::Comment);
+        let all: Vec<_> =
+            Lexer::new(&body, self.dialect).filter(|token| token.kind != Kind::Comment).take(MOST_TOKENS).collect();
+        ensure_whole(&all)?;
         let mut has_applied = false;
         for step in all.split(|token| token.is(";")) {
+            self.cancel.check()?;
+            if self.tables.room() == 0 {
+                break;
+            }
             let mut step = Cursor { rest: step, dialect: self.dialect };
             step.until(|next, previous| {
                 next.sees_any("create alter drop comment")
@@ -227,30 +244,40 @@ impl Replay {
         self.find(name).with_context(|| format!("no table {} has been created before it", name.name))
     }
 
-    pub fn table(&mut self, key: &Key) -> Result<&mut Table> {
-        self.tables.get_mut(key).with_context(|| format!("no table {} has been created before it", key.1))
-    }
-
     /// As a child's `partition_of` or `inherits` names a table.
     pub fn label(&self, (schema, name): &Key) -> String {
         schema.as_ref().filter(|schema| *schema != "public").map_or(name.clone(), |schema| format!("{schema}.{name}"))
     }
 
+    /// The table of which this one is a partition.
+    pub fn partitioned_parent(&self, partition: &Key) -> Option<Key> {
+        let label = self.tables.get(partition)?.partition_of.as_ref()?;
+        let bare = [None, Some("public")].map(|schema| (schema, label.as_str()));
+        let qualified = label.match_indices('.').map(|(dot, _)| (Some(&label[..dot]), &label[dot + 1..]));
+        let mut keys =
+            bare.into_iter().chain(qualified).map(|(schema, name)| (schema.map(str::to_owned), name.to_owned()));
+        keys.find(|key| self.tables.contains_key(key))
+    }
+
     pub fn children(&self, parent: &Key) -> Vec<Key> {
         let label = self.label(parent);
-        let children =
-            self.tables.iter().filter(|(key, table)| table.parents().any(|name| *name == label) && *key != parent);
-        children.map(|(key, _)| key.clone()).collect()
+        let mut keys = self.tables.holding(&label);
+        keys.retain(|key| key != parent && self.tables[key].parents().any(|name| *name == label));
+        keys
     }
 
     /// Its children, theirs and so on, each once.
     pub fn descendants(&self, parent: &Key) -> Vec<Key> {
-        let (mut found, mut done) = (vec![parent.clone()], 0);
+        let (mut found, mut seen, mut done) = (vec![parent.clone()], BTreeSet::from([parent.clone()]), 0);
         while let Some(next) = found.get(done) {
-            let new: Vec<_> = self.children(next).into_iter().filter(|child| !found.contains(child)).collect();
-            found.extend(new);
+            found.extend(self.children(next).into_iter().filter(|child| seen.insert(child.clone())));
             done += 1;
         }
         found.split_off(1)
     }
+}
+
+fn ensure_whole(tokens: &[Token]) -> Result<()> {
+    ensure!(tokens.len() < MOST_TOKENS, "it is too long: the limit is {MOST_TOKENS} words and signs");
+    Ok(())
 }

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use throughline_core::Allowance;
 use throughline_core::text::among;
 
 use crate::Dialect;
@@ -11,6 +12,9 @@ use crate::tokens::{Kind, Lexer, Token};
 /// Of a statement that starts with any other word, only that word is kept: dumps are mostly rows.
 const KEPT_WHOLE: &str = "create alter drop rename comment use set do copy";
 const ROUTINES: &str = "trigger procedure function event";
+
+/// Of one statement. Any more are not kept.
+pub(super) const MOST_TOKENS: usize = 500_000;
 
 #[derive(Default)]
 pub(super) struct Statement<'a> {
@@ -24,6 +28,8 @@ pub(super) struct Statements<'a> {
     dialect: Dialect,
     lexer: Lexer<'a>,
     delimiter: &'a str,
+    /// For going back after a quote or a block that never ends. Once it is spent, each semicolon ends a statement.
+    rereading: Allowance,
 }
 
 /// The text before a migration's own down steps, as goose, dbmate, sql-migrate, Play and MyBatis mark them.
@@ -37,7 +43,14 @@ pub(super) fn up_steps(sql: &str) -> &str {
 
 impl<'a> Statements<'a> {
     pub fn new(sql: &'a str, dialect: Dialect) -> Self {
-        Self { sql, dialect, lexer: Lexer::new(sql, dialect), delimiter: ";" }
+        Self { sql, dialect, lexer: Lexer::new(sql, dialect), delimiter: ";", rereading: Allowance::for_rereading(sql) }
+    }
+
+    fn go_to(&mut self, at: usize) {
+        if !self.rereading.spend(self.lexer.at.saturating_sub(at)) {
+            self.delimiter = ";";
+        }
+        self.lexer.at = at;
     }
 
     /// Skips to the end of the line, and gives what was skipped.
@@ -50,7 +63,8 @@ impl<'a> Statements<'a> {
 
     /// Each client has its own word for it. The statement is given as MySQL's `source`.
     fn includes_a_file(&self, token: &Token) -> bool {
-        let mut first_word = self.sql[token.start..].split(char::is_whitespace);
+        let near = &self.sql[token.start..self.sql.floor_char_boundary(token.start + 16)];
+        let mut first_word = near.split(char::is_whitespace);
         (token.kind == Kind::Sign || token.is("source"))
             && among(first_word.next().unwrap_or_default(), r"source \. \i \ir \include .read")
     }
@@ -80,8 +94,10 @@ impl<'a> Statements<'a> {
             Kind::Text | Kind::Quoted => !token.text.starts_with('$'),
             _ => false,
         };
-        let next =
-            is_suspect.then(|| NEXT_STATEMENT.find(token.text)).flatten().map(|next| token.start + next.start() + 1);
+        let next = (is_suspect && !self.rereading.is_spent())
+            .then(|| NEXT_STATEMENT.find(token.text))
+            .flatten()
+            .map(|next| token.start + next.start() + 1);
         next.or((token.kind == Kind::Unclosed).then_some(self.sql.len()))
     }
 
@@ -113,9 +129,15 @@ impl<'a> Iterator for Statements<'a> {
                     Some(inside) => {
                         let mut lexer = Lexer::new(&self.sql[..token.end() - 2], self.dialect);
                         lexer.at = token.end() - inside.trim_start_matches(|c: char| c.is_ascii_digit()).len();
-                        tokens.extend(lexer.filter(|token| token.kind != Kind::Comment));
+                        tokens.extend(
+                            lexer
+                                .filter(|token| token.kind != Kind::Comment)
+                                .take(MOST_TOKENS.saturating_sub(tokens.len())),
+                        );
                     }
-                    None => statement.comments.extend((!tokens.is_empty()).then_some(token)),
+                    None => statement
+                        .comments
+                        .extend((!tokens.is_empty() && statement.comments.len() < MOST_TOKENS).then_some(token)),
                 }
                 continue;
             }
@@ -132,7 +154,8 @@ impl<'a> Iterator for Statements<'a> {
                 self.end_of_broken_quote(&token, is_rows).filter(|_| !blocks.is_routine || token.kind == Kind::Unclosed)
             {
                 tokens.push(token);
-                (self.lexer.at, statement.has_unclosed_quote) = (next, true);
+                self.go_to(next);
+                statement.has_unclosed_quote = true;
                 break;
             }
             if token.kind == Kind::Sign || token.kind == Kind::Word {
@@ -142,11 +165,11 @@ impl<'a> Iterator for Statements<'a> {
                     .find(self.delimiter)
                     .or(self.sql[token.start..].starts_with(self.delimiter).then_some(0));
                 match cut {
-                    Some(0) if self.delimiter == ";" && blocks.depth > 0 => {
+                    Some(0) if self.delimiter == ";" && blocks.depth > 0 && !self.rereading.is_spent() => {
                         blocks.first_semicolon = blocks.first_semicolon.or(Some(token.end()))
                     }
                     Some(0) => {
-                        self.lexer.at = token.start + self.delimiter.len();
+                        self.go_to(token.start + self.delimiter.len());
                         match tokens.as_slice() {
                             [] => continue,
                             [copy, rest @ ..] if copy.is("copy") && rest.iter().any(|token| token.is("stdin")) => {
@@ -156,7 +179,10 @@ impl<'a> Iterator for Statements<'a> {
                         }
                         return Some(statement);
                     }
-                    Some(length) => (token.text, self.lexer.at) = (&token.text[..length], token.start + length),
+                    Some(length) => {
+                        token.text = &token.text[..length];
+                        self.go_to(token.end());
+                    }
                     None => {}
                 }
             }
@@ -170,13 +196,13 @@ impl<'a> Iterator for Statements<'a> {
             }
             if !is_rows {
                 blocks.follow(&token, tokens);
-                tokens.push(token);
+                tokens.extend((tokens.len() < MOST_TOKENS).then_some(token));
             }
         }
         // A block that never ends was none, and must not take the rest of the file with it.
         if let Some(end) = blocks.first_semicolon.filter(|_| blocks.depth > 0) {
             statement.tokens.retain(|token| token.end() < end);
-            self.lexer.at = end;
+            self.go_to(end);
         }
         (!statement.tokens.is_empty()).then_some(statement)
     }

@@ -5,13 +5,17 @@ use std::sync::LazyLock;
 use anyhow::{Result, ensure};
 use regex::Regex;
 use throughline_core::files::{OpenFile, below};
-use throughline_core::{Cancel, Note, text, wording};
+use throughline_core::{Allowance, Cancel, Note, text, wording};
 
+use super::DdlSchema;
 use super::inference::{self, Flavour};
 use super::order::arrange;
 use super::replay::Replay;
-use super::{DdlSchema, SIZE_LIMIT};
 use crate::Dialect;
+
+pub const SIZE_LIMIT: u64 = 64 << 20;
+/// For all the files of one reading, which are held together.
+pub(super) const TOTAL_LIMIT: usize = 512 << 20;
 
 pub(super) struct Script {
     /// As replies name it.
@@ -29,19 +33,24 @@ pub(super) struct Series<'a> {
 }
 
 impl Script {
-    pub fn read(path: &str, mut file: OpenFile) -> Result<Self> {
-        Self::of_size(path, file.stamp.size, || {
+    pub fn read(path: &str, mut file: OpenFile, room: &Allowance) -> Result<Self> {
+        Self::of_size(path, file.stamp.size, room, || {
             let mut bytes = Vec::new();
             file.read_all(&mut bytes)?;
             Ok(bytes)
         })
     }
 
-    pub fn of_size(path: &str, length: u64, read: impl FnOnce() -> Result<Vec<u8>>) -> Result<Self> {
+    pub fn of_size(path: &str, length: u64, room: &Allowance, read: impl FnOnce() -> Result<Vec<u8>>) -> Result<Self> {
         let (size, limit) = (wording::size(length), wording::size(SIZE_LIMIT));
         ensure!(
             length <= SIZE_LIMIT,
             "it has {size}, and the limit for a DDL file is {limit}. Dump the schema without its rows"
+        );
+        ensure!(
+            room.spend(length as usize),
+            "the SQL files pass the limit of {} in all. Name the schema's own with --ddl",
+            wording::size(TOTAL_LIMIT as u64)
         );
         let bytes = read()?;
         ensure!(
@@ -128,9 +137,9 @@ impl<'a> Series<'a> {
                 (likeliest, Some("nothing in the SQL tells its engine for sure".into()))
             }
         };
-        let mut replay = Replay::new(dialect);
-        self.scripts.iter().try_for_each(|script| replay.script(&script.path, &script.text, cancel))?;
-        let (schema, faults) = replay.finish();
+        let mut replay = Replay::new(dialect, cancel);
+        self.scripts.iter().try_for_each(|script| replay.script(&script.path, &script.text))?;
+        let (schema, faults) = replay.finish()?;
         let doubt = doubt.map(|doubt| {
             Note::new("dialect_assumed", format!("{doubt}. It was read as {dialect}; --dialect chooses another"))
         });

@@ -6,9 +6,9 @@ use throughline_core::text::among;
 use super::columns::sees_option;
 use super::cursor::Cursor;
 use super::replay::{Replay, UserType};
-use crate::Dialect;
 use crate::model::TableName;
 use crate::tokens::Kind;
+use crate::{Column, Dialect};
 
 /// The later words of types such as `double precision` and `interval day to second`.
 const CONTINUATIONS: &str = "precision varying with without time zone unsigned signed zerofill array year month day hour minute \
@@ -123,10 +123,14 @@ impl Replay {
         let name = user_type(&old);
         if words.eat("rename to") {
             let new = user_type(&TableName { name: words.name()?, ..old });
-            let columns = self.tables.values_mut().flat_map(|table| &mut table.columns);
-            for column in columns.filter(|column| column.data_type.trim_end_matches("[]") == name) {
-                column.data_type.replace_range(..name.len(), &new);
-            }
+            let is_of_it = |column: &Column| column.data_type.trim_end_matches("[]") == name;
+            let users = self.tables.iter().filter(|(_, table)| table.columns.iter().any(is_of_it));
+            let users: Vec<_> = users.map(|(key, _)| key.clone()).collect();
+            self.tables.update_each(&users, |table| {
+                for column in table.columns.iter_mut().filter(|column| is_of_it(column)) {
+                    column.data_type.replace_range(..name.len(), &new);
+                }
+            });
             let moved = self.types.remove(&name);
             self.types.extend(moved.map(|moved| (new, moved)));
         } else if let Some(UserType::Enum(labels)) = self.types.get_mut(&name) {

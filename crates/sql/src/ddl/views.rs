@@ -1,14 +1,20 @@
 //! Views, and the columns that a query gives. A column's type is known only where it is a table's
 //! column or a cast.
 
-use anyhow::{Result, bail};
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use anyhow::{Result, bail, ensure};
 use sqlparser::ast::{
     Expr, ObjectName, Query, SelectItem, SelectItemQualifiedWildcardKind, SetExpr, Statement, TableAlias, TableFactor,
     TableWithJoins,
 };
 
+use throughline_core::Allowance;
+
 use super::cursor::Cursor;
 use super::replay::Replay;
+use super::tables::{MOST_COLUMNS, ensure_fits, size_of_column};
 use super::types;
 use crate::model::TableName;
 use crate::parse::{Parsed, last_parts, name_of};
@@ -18,6 +24,16 @@ use crate::{Column, Dialect, TableKind};
 
 /// A table in FROM or a WITH query, by the name that it goes by.
 type Source = (String, Vec<Column>);
+
+/// In bytes, the columns that one query may copy from its tables and subqueries.
+const COPY_LIMIT: usize = 16 << 20;
+
+/// One query being read.
+struct Selection<'a> {
+    replay: &'a Replay,
+    dialect: Dialect,
+    room: Allowance,
+}
 
 impl Replay {
     pub fn create_view(&mut self, mut words: Cursor, is_materialized: bool) -> Result<()> {
@@ -45,6 +61,7 @@ impl Replay {
         view.columns.resize(view.columns.len().max(listed.len()), unknown(String::new()));
         view.columns.iter_mut().zip(listed).for_each(|(column, name)| column.name = name);
         view.definition = Some(query);
+        ensure_fits(&view)?;
         self.tables.insert(key, view);
         Ok(())
     }
@@ -55,14 +72,24 @@ impl Replay {
         else {
             bail!("its query does not parse")
         };
-        self.outputs(&query, &[])
+        let selection = Selection { replay: self, dialect: self.dialect, room: Allowance::new(COPY_LIMIT) };
+        let columns = selection.outputs(&query, &[]);
+        ensure!(!selection.room.is_spent(), "its query brings in too many columns");
+        columns
+    }
+}
+
+impl Selection<'_> {
+    /// False once there is no room for a copy.
+    fn may_copy(&self, column: &Column) -> bool {
+        !self.room.is_spent() && self.room.spend(size_of_column(column))
     }
 
-    fn outputs(&self, query: &Query, around: &[Source]) -> Result<Vec<Column>> {
+    fn outputs(&self, query: &Query, around: &[Rc<Source>]) -> Result<Vec<Column>> {
         let mut ctes = around.to_vec();
         for cte in query.with.iter().flat_map(|with| &with.cte_tables) {
             let source = self.aliased(String::new(), self.outputs(&cte.query, &ctes)?, Some(&cte.alias));
-            ctes.insert(0, source);
+            ctes.insert(0, Rc::new(source));
         }
         let mut body = &*query.body;
         while let SetExpr::SetOperation { left, .. } = body {
@@ -103,27 +130,27 @@ impl Replay {
                     bail!("it selects * from {name}, whose columns are not known");
                 }
                 // A name can come twice only through USING or NATURAL, which give it once.
-                let new: Vec<_> = own
-                    .iter()
-                    .filter(|column| !columns.iter().any(|other: &Column| other.name == column.name))
-                    .cloned()
-                    .collect();
+                let taken: HashSet<_> = columns.iter().map(|column| &column.name).collect();
+                let copies = own.iter().take_while(|column| self.may_copy(column));
+                let new: Vec<_> = copies.filter(|column| !taken.contains(&column.name)).cloned().collect();
+                ensure!(!self.room.is_spent() && columns.len() <= MOST_COLUMNS, "its query has too many columns");
                 columns.extend(new);
             }
         }
         Ok(columns)
     }
 
-    fn add_sources(&self, joined: &TableWithJoins, ctes: &[Source], sources: &mut Vec<Source>) {
+    fn add_sources(&self, joined: &TableWithJoins, ctes: &[Rc<Source>], sources: &mut Vec<Source>) {
         for factor in [&joined.relation].into_iter().chain(joined.joins.iter().map(|join| &join.relation)) {
             match factor {
                 TableFactor::Table { name, alias, .. } => {
                     let name = self.written(name);
                     let cte = ctes
                         .iter()
-                        .find(|(own, _)| name.schema.is_none() && self.dialect.is_same(own, &name.name))
-                        .map(|(_, columns)| columns);
-                    let columns = cte.or_else(|| Some(&self.tables[&self.find(&name)?].columns)).into_iter().flatten();
+                        .find(|cte| name.schema.is_none() && self.dialect.is_same(&cte.0, &name.name))
+                        .map(|cte| &cte.1);
+                    let columns = cte.or_else(|| Some(&self.replay.tables[&self.replay.find(&name)?].columns));
+                    let columns = columns.into_iter().flatten().take_while(|column| self.may_copy(column));
                     let plain = |column: &Column| Column {
                         data_type: column.data_type.clone(),
                         values: column.values.clone(),
@@ -170,7 +197,7 @@ impl Replay {
         let sources =
             sources.iter().filter(|(own, _)| table.as_ref().is_none_or(|table| self.dialect.is_same(own, table)));
         let column = sources.flat_map(|(_, columns)| columns).find(|column| self.dialect.is_same(&column.name, &name));
-        Column { name, ..column.cloned().unwrap_or(unknown(String::new())) }
+        Column { name, ..column.filter(|column| self.may_copy(column)).cloned().unwrap_or(unknown(String::new())) }
     }
 
     fn written(&self, name: &ObjectName) -> TableName {

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use anyhow::{Result, bail, ensure};
 use sqlparser::ast::{Ident, ObjectName, Statement};
+use throughline_core::{Allowance, Cancel};
 
-use super::scope::{Origin, Relation, may_be_same};
+use super::scope::{Field, Origin, Relation, may_be_same};
 use super::{Known, Policy, tables};
 use crate::parse::{last_parts, name_of};
 use crate::tokens::{Kind, tokens};
@@ -13,6 +14,8 @@ use crate::{Dialect, SecretFilter};
 
 /// Recursive WITH queries are checked several times over, and can be nested.
 const MOST_SELECTS: usize = 20_000;
+/// In bytes, the columns that all of a query's tables and `*`s bring in. Each `*` can double them.
+const COLUMNS_LIMIT: usize = 32 << 20;
 
 pub(super) struct Checker<'a> {
     pub known: &'a Known,
@@ -29,7 +32,9 @@ pub(super) struct Checker<'a> {
     pub names_a_secret: bool,
     pub computes_on_secrets: bool,
     pub merges_masked: bool,
-    selects: usize,
+    pub cancel: &'a Cancel,
+    selects: Allowance,
+    columns: Allowance,
 }
 
 pub(super) struct Cte {
@@ -40,7 +45,7 @@ pub(super) struct Cte {
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(known: &'a Known, policy: &'a Policy, filter: &'a SecretFilter) -> Self {
+    pub fn new(known: &'a Known, policy: &'a Policy, filter: &'a SecretFilter, cancel: &'a Cancel) -> Self {
         Self {
             known,
             policy,
@@ -53,7 +58,9 @@ impl<'a> Checker<'a> {
             names_a_secret: false,
             computes_on_secrets: false,
             merges_masked: false,
-            selects: 0,
+            cancel,
+            selects: Allowance::new(MOST_SELECTS),
+            columns: Allowance::new(COLUMNS_LIMIT),
         }
     }
 
@@ -74,9 +81,20 @@ impl<'a> Checker<'a> {
         Ident::with_quote(self.dialect.quote_mark(), name)
     }
 
-    pub fn count_select(&mut self) -> Result<()> {
-        self.selects += 1;
-        ensure!(self.selects <= MOST_SELECTS, "it is too complex to check. Nest fewer recursive WITH queries");
+    pub fn count_select(&self) -> Result<()> {
+        ensure!(self.selects.spend(1), "it is too complex to check. Nest fewer recursive WITH queries");
+        Ok(self.cancel.check()?)
+    }
+
+    /// For columns that are about to be copied, each with its table's name.
+    pub fn count_columns<'f>(&self, columns: impl Iterator<Item = (&'f Option<String>, &'f Field)>) -> Result<()> {
+        let size = |(table, field): (&Option<String>, &Field)| {
+            size_of::<Field>() + table.iter().chain(&field.name).map(String::len).sum::<usize>()
+        };
+        ensure!(
+            self.columns.spend(columns.map(size).sum()),
+            "its tables and `*`s come to too many columns to check. Name the columns"
+        );
         Ok(())
     }
 

@@ -214,6 +214,7 @@ impl Checker<'_> {
             relation.name = Some(name);
             self.rename_fields(&mut relation, alias)?;
         }
+        self.count_columns(relation.fields.iter().map(|field| (&relation.name, field)))?;
         relations.push(relation);
         Ok(Star::of(relations.len() - 1, &relations[relations.len() - 1]))
     }

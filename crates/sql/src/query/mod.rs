@@ -26,16 +26,19 @@ use std::ops::ControlFlow;
 
 use anyhow::{Result, bail, ensure};
 use sqlparser::ast::{Ident, Statement, Visit, Visitor};
+use throughline_core::Cancel;
 use throughline_core::files::NameGlob;
 
 pub use crate::model::TableName;
 use crate::parse::{Parsed, name_of};
 use crate::respelling::Purpose;
-use crate::tokens::{Kind, tokens};
+use crate::tokens::{Kind, Lexer, tokens};
 use crate::{Dialect, ForeignKey, Schema, SecretFilter, Table};
 pub use checked::{Checked, Mask};
 use checker::Checker;
 use explain::limit_explain;
+
+const LONGEST_QUERY: usize = 1 << 20;
 
 /// What the config adds to the built-in rules.
 pub struct Policy {
@@ -84,8 +87,9 @@ fn is_listed(globs: &[NameGlob], schema: Option<&str>, name: &str) -> bool {
 
 impl Query {
     pub fn parse(sql: &str, dialect: Dialect) -> Result<Self> {
+        ensure!(sql.len() <= LONGEST_QUERY, "it is too long: the limit is 1 MB. Give long values in `params`");
         // By its first word, a statement that the parser lacks gets the more useful refusal too.
-        if let Some(first) = tokens(sql, dialect).iter().find(|token| token.kind != Kind::Comment) {
+        if let Some(first) = Lexer::new(sql, dialect).find(|token| token.kind != Kind::Comment) {
             ensure!(
                 !first.is_among("show describe desc pragma"),
                 "{} is not run. get_db_schema and describe_table give the schema",
@@ -135,13 +139,19 @@ impl Query {
         identifiers(&self.parsed.statement, self.dialect).into_iter().collect()
     }
 
-    pub fn check(mut self, known: &mut Known, policy: &Policy, filter: &SecretFilter) -> Result<Checked> {
+    pub fn check(
+        mut self,
+        known: &mut Known,
+        policy: &Policy,
+        filter: &SecretFilter,
+        cancel: &Cancel,
+    ) -> Result<Checked> {
         filter.mark(&mut known.schema);
         let dialect = self.dialect;
         // PostgreSQL would cut such a name short, and so take it for another.
         let is_too_long = |name: &String| dialect == Dialect::Postgres && name.len() > 63;
         ensure!(!self.names().iter().any(is_too_long), "a name is longer than PostgreSQL's 63 bytes");
-        let mut checker = Checker::new(known, policy, filter);
+        let mut checker = Checker::new(known, policy, filter, cancel);
         checker.learn_secret_names(&self.parsed.statement);
         let outputs = checker.query(query_of(&mut self.parsed.statement)?, &scope::Scope::default())?.outputs;
         let is_explain = limit_explain(&mut self.parsed.statement, &checker)?;

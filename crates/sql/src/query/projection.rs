@@ -76,6 +76,7 @@ impl Checker<'_> {
         sources: &Sources,
         outputs: &mut Relation,
     ) -> Result<Vec<SelectItem>> {
+        self.count_columns(star.columns.iter().map(|(table, field)| (table, field)))?;
         let relations = || star.relations.iter().map(|at| &sources.relations[*at]);
         let holds_secrets = |relation: &Relation| relation.is_stored && !relation.origin().is_open();
         outputs.has_more |= relations().any(|relation| relation.has_more);

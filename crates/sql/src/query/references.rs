@@ -15,6 +15,7 @@ use crate::Dialect;
 impl Checker<'_> {
     /// The origin of a column, whose name is rewritten so that the engine cannot read it as anything else.
     pub fn reference(&mut self, parts: &mut [Ident], scope: &Scope) -> Result<Origin> {
+        self.cancel.check()?;
         let names: Vec<_> = parts.iter().map(|part| self.name(part)).collect();
         let (table, name) = match names.as_slice() {
             [.., table, name] => (Some(table.as_str()), name),

@@ -12,7 +12,10 @@ use super::checker::{Checker, Cte};
 use super::scope::{Field, Origin, Relation, Scope};
 use super::{TableName, tables};
 use crate::Dialect;
-use crate::tokens::{Kind, tokens};
+use crate::tokens::{Kind, Lexer};
+
+/// Enough to parse, copy or print the deepest statement that is taken.
+const STACK_PER_QUERY: usize = 4 << 20;
 
 pub(super) struct Selected {
     pub outputs: Relation,
@@ -24,7 +27,7 @@ pub(super) const FOREIGN_SYNTAX: &str = "it uses syntax of another engine, or sy
 
 /// `TABLE t` as `SELECT * FROM t`, where it opens the statement.
 pub(super) fn without_table_shorthand(sql: &str, dialect: Dialect) -> Cow<'_, str> {
-    match tokens(sql, dialect).iter().find(|token| token.kind != Kind::Comment) {
+    match Lexer::new(sql, dialect).find(|token| token.kind != Kind::Comment) {
         Some(first) if first.is("table") => format!("SELECT * FROM{}", &sql[first.end()..]).into(),
         _ => sql.into(),
     }
@@ -108,6 +111,11 @@ impl Checker<'_> {
 
     fn body(&mut self, body: &mut SetExpr, outer: &Scope) -> Result<Selected> {
         self.count_select()?;
+        // Each view may be as deep as a query, and the parser's own walk leaves only a little stack.
+        stacker::maybe_grow(STACK_PER_QUERY, 4 * STACK_PER_QUERY, || self.body_parts(body, outer))
+    }
+
+    fn body_parts(&mut self, body: &mut SetExpr, outer: &Scope) -> Result<Selected> {
         let outputs = match body {
             SetExpr::Select(select) => return self.select(select, outer),
             SetExpr::Query(query) => return self.query(query, outer),

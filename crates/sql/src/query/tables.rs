@@ -146,10 +146,9 @@ impl<'a> Checker<'a> {
     /// The origin of each of a view's columns. Its query must pass as a caller's would.
     fn view(&mut self, view: &Table, name: &str) -> Result<Vec<Origin>> {
         if !self.checked_views.contains_key(name) {
-            ensure!(
-                self.open_views.len() < DEEPEST_VIEW && !self.open_views.iter().any(|open| open == name),
-                "the view {name} is defined in terms of itself"
-            );
+            ensure!(!self.open_views.iter().any(|open| open == name), "the view {name} is defined in terms of itself");
+            ensure!(self.open_views.len() < DEEPEST_VIEW, "views are nested more than {DEEPEST_VIEW} deep");
+            self.count_select()?;
             let body = view.definition.as_deref().with_context(|| {
                 format!("the query of the view {name} cannot be checked, since this login lacks SHOW VIEW")
             })?;

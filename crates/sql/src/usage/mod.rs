@@ -8,6 +8,13 @@ mod nodes;
 mod scope;
 mod words;
 
+use throughline_core::Allowance;
+
+pub use crate::model::TableName as Named;
+
+/// In steps, each of which compares one name or copies one byte. Each `*` can double a result's columns.
+const WORK_LIMIT: usize = 20_000_000;
+
 /// Stands in a statement for text that is not known, such as a spliced table name.
 pub const HOLE: char = '¿';
 
@@ -15,13 +22,6 @@ pub const HOLE: char = '¿';
 pub enum Mode {
     Read,
     Write,
-}
-
-/// A table as a statement names it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Named {
-    pub schema: Option<String>,
-    pub name: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,7 +52,7 @@ pub struct Usage {
     pub outputs: Vec<Output>,
     /// The tables whose every column is in the result, where those are not known.
     pub starred: Vec<Named>,
-    /// The bytes at which a table is computed, or a stored procedure called.
+    /// The bytes at which a table is computed or a stored procedure called; and the start, if not all could be read.
     pub unknown_at: Vec<usize>,
     /// What `CREATE TABLE` and `ALTER TABLE` name. Those of the first, which are all of a table's, are sure.
     pub definitions: Vec<Use>,
@@ -63,8 +63,10 @@ pub type Columns<'a> = &'a dyn Fn(&Named) -> Option<Vec<&'a str>>;
 
 /// `sql` may hold several statements.
 pub fn read(sql: &str, columns: Columns) -> Usage {
-    let mut reader = scope::Reader { columns, usage: Usage::default() };
-    let result = reader.statements(&nodes::nested(sql), &scope::Scope::default());
+    let work = &Allowance::new(WORK_LIMIT);
+    let mut reader = scope::Reader { columns, usage: Usage::default(), work };
+    let result = reader.statements(&nodes::nested(sql), &scope::Scope::outermost(work));
+    reader.usage.unknown_at.extend(work.is_spent().then_some(0));
     let mut usage = Usage { outputs: result.outputs, starred: result.starred, ..reader.usage };
     usage.uses.sort_by_key(|it| it.at.unwrap_or(usize::MAX));
     usage

@@ -1,10 +1,13 @@
 //! Tokens, grouped by their brackets.
 
+use throughline_core::Allowance;
+
 use crate::Dialect;
 use crate::tokens::{Kind, Lexer, Token};
 
 /// Brackets below this depth are read as if they were not there.
 const DEPTH_LIMIT: usize = 48;
+const LONGEST_PARAMETER: usize = 200;
 
 #[derive(Debug)]
 pub(super) enum Node<'a> {
@@ -40,12 +43,15 @@ pub(super) fn nested(sql: &str) -> Vec<Node<'_>> {
     let (mut open, mut flattened) = (vec![Vec::new()], 0);
     // SQLite's lexer takes every engine's quotes for names, and no `#` for a comment.
     let mut lexer = Lexer::new(sql, Dialect::Sqlite);
+    let rereading = Allowance::for_rereading(sql);
     while let Some(token) = lexer.next() {
         let rest = &sql[token.end()..];
         let node = match (token.kind, token.text) {
             (Kind::Comment, _) => continue,
             (Kind::Unclosed, _) => {
-                lexer.at = token.start + 1;
+                if rereading.spend(token.text.len()) {
+                    lexer.at = token.start + 1;
+                }
                 continue;
             }
             (Kind::Sign, "(") if open.len() > DEPTH_LIMIT => {
@@ -66,7 +72,11 @@ pub(super) fn nested(sql: &str) -> Vec<Node<'_>> {
                 lexer.nth(1);
                 continue;
             }
-            (Kind::Sign, "%") if let Some((name, _)) = rest.strip_prefix('(').and_then(|it| it.split_once(")s")) => {
+            (Kind::Sign, "%")
+                if let Some((name, _)) = rest[..rest.floor_char_boundary(LONGEST_PARAMETER)]
+                    .strip_prefix('(')
+                    .and_then(|it| it.split_once(")s")) =>
+            {
                 lexer.at += name.len() + "()s".len();
                 Node::Parameter(token.start)
             }

@@ -1,14 +1,20 @@
 //! Deciding which table each name in a statement belongs to.
 
+use std::collections::HashSet;
+
+use throughline_core::Allowance;
+
 use super::clauses::{Clauses, Insert, What, dotted, items, statements};
 use super::nodes::{Node, is_statement};
 use super::words::{RESERVED, SOFT};
 use super::{Columns, HOLE, Mode, Named, Output, Usage, Use};
 use crate::tokens::{Kind, Token};
 
-pub(super) struct Reader<'c> {
+pub(super) struct Reader<'c, 'w> {
     pub columns: Columns<'c>,
     pub usage: Usage,
+    /// Once it is spent, tables are still found, but no columns.
+    pub work: &'w Allowance,
 }
 
 /// What a query gives to the one around it.
@@ -20,8 +26,8 @@ pub(super) struct Rows {
     labels: Vec<String>,
 }
 
-#[derive(Default)]
 pub(super) struct Scope<'s> {
+    work: &'s Allowance,
     outer: Option<&'s Scope<'s>>,
     sources: Vec<Source>,
     /// Those that `WITH` names.
@@ -48,10 +54,10 @@ fn same(one: &str, other: &str) -> bool {
     one.eq_ignore_ascii_case(other)
 }
 
-impl Reader<'_> {
+impl Reader<'_, '_> {
     /// The result is that of all the parts of a union.
     pub fn statements(&mut self, nodes: &[Node], outer: &Scope) -> Rows {
-        let (mut scope, mut rows) = (Scope { outer: Some(outer), ..Scope::default() }, Rows::default());
+        let (mut scope, mut rows) = (outer.inner(), Rows::default());
         for statement in statements(nodes) {
             let own = match statement {
                 [Node::Group(inner), ..] => self.statements(inner, &scope),
@@ -61,9 +67,7 @@ impl Reader<'_> {
                 }
                 _ => self.statement(&Clauses::of(statement), &scope),
             };
-            rows.outputs.extend(own.outputs);
-            rows.starred.extend(own.starred);
-            rows.labels.extend(own.labels);
+            rows.append(own);
         }
         rows
     }
@@ -81,10 +85,12 @@ impl Reader<'_> {
 
     fn statement(&mut self, clauses: &Clauses, outer: &Scope) -> Rows {
         self.usage.unknown_at.extend(clauses.procedure_at);
-        let mut scope = Scope { outer: Some(outer), ..Scope::default() };
+        let mut scope = outer.inner();
         for source in &clauses.sources {
             let (name, table, rows) = match &source.what {
-                What::Table(table, _) if let Some(rows) = outer.query(table) => (&*table.name, None, rows.clone()),
+                What::Table(table, _) if let Some(rows) = outer.query(table) => {
+                    (&*table.name, None, rows.copy(self.work))
+                }
                 What::Table(table, at) if table.name.contains(HOLE) => {
                     self.usage.unknown_at.push(*at);
                     (&*table.name, None, Rows::default())
@@ -97,7 +103,7 @@ impl Reader<'_> {
             let is_target = source.is_target || clauses.deleted.iter().any(|it| same(&it.unquoted(), &name));
             scope.sources.push(Source { name, table, rows, is_target });
         }
-        let assigned: Vec<_> = clauses.assignments.iter().flat_map(|item| self.assignment(item, &scope)).collect();
+        let assigned: HashSet<_> = clauses.assignments.iter().flat_map(|item| self.assignment(item, &scope)).collect();
         for (at, (source, written)) in scope.sources.iter().zip(&clauses.sources).enumerate() {
             if let (Some(table), What::Table(_, named_at)) = (&source.table, &written.what) {
                 let is_written = if assigned.is_empty() { source.is_target } else { assigned.contains(&at) };
@@ -108,20 +114,26 @@ impl Reader<'_> {
         clauses.insert.iter().for_each(|insert| self.insert(insert, &scope, outer));
         let mut rows = Rows::default();
         clauses.results.iter().for_each(|item| self.result(item, &scope, &mut rows));
-        clauses.expressions.iter().for_each(|nodes| self.expression(nodes, &scope, &[]));
-        let is_own_name =
-            |label: &&String| rows.outputs.iter().any(|it| it.label == **label && same(&it.column, label));
-        let aliases: Vec<_> = rows.labels.iter().filter(|label| !is_own_name(label)).cloned().collect();
-        clauses.late_expressions.iter().for_each(|nodes| self.expression(nodes, &scope, &aliases));
+        clauses.expressions.iter().for_each(|nodes| self.expression(nodes, &scope, None));
+        let own_names = rows.outputs.iter().filter(|it| same(&it.column, &it.label));
+        let own_names: HashSet<_> = own_names.map(|it| &it.label).collect();
+        let aliases = rows.labels.iter().filter(|label| !own_names.contains(label));
+        let aliases: HashSet<_> = aliases.map(|label| label.to_ascii_lowercase()).collect();
+        clauses.late_expressions.iter().for_each(|nodes| self.expression(nodes, &scope, Some(&aliases)));
         rows
     }
 
     fn rows_of(&self, table: &Named) -> Rows {
+        if self.work.is_spent() {
+            return Rows::default();
+        }
         let Some(columns) = (self.columns)(table) else {
             return Rows { starred: vec![table.clone()], ..Rows::default() };
         };
         let output = |column: &&str| Output { label: (*column).into(), table: table.clone(), column: (*column).into() };
-        Rows { outputs: columns.iter().map(output).collect(), ..Rows::default() }
+        let rows = Rows { outputs: columns.iter().map(output).collect(), ..Rows::default() };
+        self.work.spend(rows.size());
+        rows
     }
 
     fn record(&mut self, table: &Named, column: Option<&str>, mode: Mode, at: Option<usize>) {
@@ -143,6 +155,7 @@ impl Reader<'_> {
     }
 
     fn record_meanings(&mut self, meanings: &[Meaning], mode: Mode, name: &Token, value_at: Option<usize>) {
+        self.work.spend(meanings.iter().map(|it| size_of::<Use>() + it.table.name.len() + it.column.len()).sum());
         let uses = meanings.iter().filter(|it| same(&it.column, &name.unquoted())).map(|it| {
             let (table, column) = (it.table.clone(), Some(it.column.clone()));
             Use { table, column, mode, at: Some(name.start), is_sure: it.is_sure, value_at }
@@ -153,7 +166,7 @@ impl Reader<'_> {
     /// The places among the sources of those that it writes.
     fn assignment(&mut self, item: &[Node], scope: &Scope) -> Vec<usize> {
         let (path, rest) = dotted(item);
-        self.expression(rest, scope, &[]);
+        self.expression(rest, scope, None);
         let (Some(name), true) = (path.last(), rest.first().is_some_and(|it| it.is("="))) else { return Vec::new() };
         let mut meanings = scope.meanings(&path);
         if path.len() == 1 && meanings.first().is_none_or(|it| !it.is_sure || it.source == 0) {
@@ -190,15 +203,10 @@ impl Reader<'_> {
         match dotted(value) {
             (path, []) if path.last().is_some_and(|it| it.is("*")) => {
                 let is_meant = |it: &&Source| path.len() == 1 || same(&it.name, &path[path.len() - 2].unquoted());
-                for source in scope.sources.iter().filter(is_meant) {
-                    source
-                        .rows
-                        .outputs
-                        .iter()
-                        .for_each(|it| self.record(&it.table, Some(&it.column), Mode::Read, None));
-                    rows.outputs.extend(source.rows.outputs.iter().cloned());
-                    rows.starred.extend(source.rows.starred.iter().cloned());
-                    rows.labels.extend(source.rows.labels.iter().cloned());
+                for source in scope.searched_sources().iter().filter(is_meant) {
+                    let all = source.rows.copy(self.work);
+                    all.outputs.iter().for_each(|it| self.record(&it.table, Some(&it.column), Mode::Read, None));
+                    rows.append(all);
                 }
             }
             (path, []) if let Some(&name) = path.last() => {
@@ -209,14 +217,14 @@ impl Reader<'_> {
                 rows.labels.push(label);
             }
             _ => {
-                self.expression(value, scope, &[]);
+                self.expression(value, scope, None);
                 rows.labels.extend(label.map(Token::unquoted));
             }
         }
     }
 
-    /// `aliases` are names that mean no column here.
-    fn expression(&mut self, mut nodes: &[Node], scope: &Scope, aliases: &[String]) {
+    /// `aliases` are names, in lower case, that mean no column here.
+    fn expression(&mut self, mut nodes: &[Node], scope: &Scope, aliases: Option<&HashSet<String>>) {
         // Whether the last name was the `a` of `a = b`.
         let mut follows_name = false;
         while let [node, after @ ..] = nodes {
@@ -233,7 +241,8 @@ impl Reader<'_> {
                 _ if node.name().is_none() || node.is(RESERVED) => after,
                 _ => {
                     let (path, rest) = dotted(nodes);
-                    let is_alias = path.len() == 1 && aliases.iter().any(|it| same(it, &path[0].unquoted()));
+                    let is_alias = path.len() == 1
+                        && aliases.is_some_and(|it| it.contains(&path[0].unquoted().to_ascii_lowercase()));
                     let is_called = rest.first().is_some_and(|it| it.group().is_some());
                     if let (Some(name), false) = (path.last(), is_alias || is_called) {
                         let compared = rest.iter().take_while(|it| it.is("= < > ! not like ilike in")).count();
@@ -269,7 +278,22 @@ fn placeholder(nodes: &[Node]) -> Option<usize> {
     })
 }
 
-impl Scope<'_> {
+impl<'s> Scope<'s> {
+    pub fn outermost(work: &'s Allowance) -> Self {
+        Self { work, outer: None, sources: Vec::new(), queries: Vec::new() }
+    }
+
+    fn inner(&'s self) -> Self {
+        Self { outer: Some(self), ..Self::outermost(self.work) }
+    }
+
+    /// The sources, or none where looking through their columns once more is too much work.
+    fn searched_sources(&self) -> &[Source] {
+        let width =
+            |source: &Source| 1 + source.rows.outputs.len() + source.rows.starred.len() + source.rows.labels.len();
+        if !self.work.is_spent() && self.work.spend(self.sources.iter().map(width).sum()) { &self.sources } else { &[] }
+    }
+
     fn query(&self, table: &Named) -> Option<&Rows> {
         let own = self.queries.iter().rfind(|(name, _)| table.schema.is_none() && same(name, &table.name));
         own.map(|(_, rows)| rows).or_else(|| self.outer?.query(table))
@@ -277,7 +301,8 @@ impl Scope<'_> {
 
     /// A column that is written is its table's, even where the DDL lacks it.
     fn in_target(&self, name: &Token) -> Vec<Meaning> {
-        let targets = self.sources.iter().enumerate().filter(|(_, it)| it.is_target && !name.text.contains(HOLE));
+        let targets =
+            self.searched_sources().iter().enumerate().filter(|(_, it)| it.is_target && !name.text.contains(HOLE));
         targets.take(1).flat_map(|(at, target)| target.qualified(at, &name.unquoted())).collect()
     }
 
@@ -297,7 +322,8 @@ impl Scope<'_> {
         else {
             return Vec::new();
         };
-        let (name, sources) = (token.unquoted(), || self.sources.iter().enumerate());
+        let searched = self.searched_sources();
+        let (name, sources) = (token.unquoted(), || searched.iter().enumerate());
         let outside = || self.outer.map(|outer| outer.meanings(path)).unwrap_or_default();
         if let Some(qualifier) = qualifiers.last().map(|it| it.unquoted()) {
             let is_meant = |it: &Source| same(&it.name, &qualifier) || it.is_target && same(&qualifier, "excluded");
@@ -321,6 +347,23 @@ impl Scope<'_> {
 }
 
 impl Rows {
+    fn size(&self) -> usize {
+        let outputs = self.outputs.iter().map(|it| size_of::<Output>() + it.label.len() + it.table.name.len());
+        let names = self.starred.iter().map(|it| &it.name).chain(&self.labels);
+        outputs.chain(names.map(|name| size_of::<Named>() + name.len())).sum()
+    }
+
+    /// Empty where that is too much work.
+    fn copy(&self, work: &Allowance) -> Self {
+        if !work.is_spent() && work.spend(self.size()) { self.clone() } else { Self::default() }
+    }
+
+    fn append(&mut self, other: Self) {
+        self.outputs.extend(other.outputs);
+        self.starred.extend(other.starred);
+        self.labels.extend(other.labels);
+    }
+
     fn has_label(&self, name: &str) -> bool {
         self.labels.iter().any(|label| same(label, name))
     }

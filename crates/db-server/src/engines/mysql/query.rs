@@ -14,8 +14,9 @@ use throughline_sql::{Dialect, Schema, Table};
 
 use super::Session;
 use super::catalog::Choice;
+use crate::engines::CONNECT_LIMIT;
 use crate::engines::rows::CatalogRow;
-use crate::query::{self, Answer, Cell, Job, Rows, Stage};
+use crate::query::{self, Answer, Cell, Job, Rows, Running, Stage};
 use crate::target::Address;
 
 pub async fn answer(address: &Address, job: &Job<'_>) -> Result<Answer> {
@@ -27,6 +28,14 @@ pub async fn answer(address: &Address, job: &Job<'_>) -> Result<Answer> {
         session.connection.close().await?;
     }
     answer
+}
+
+pub async fn stop(address: &Address, running: &Running) -> Result<()> {
+    let mut session = Session::open(address, CONNECT_LIMIT).await?;
+    if session.running(&running.id.to_string()).await.is_some_and(|found| found.mark == running.mark) {
+        session.fetch(format!("KILL QUERY {}", running.id)).await?;
+    }
+    Ok(session.connection.close().await?)
 }
 
 impl query::Session for Session {
@@ -66,6 +75,9 @@ impl query::Session for Session {
     }
 
     async fn run(&mut self, checked: &Checked, job: &Job<'_>, rows: &mut Rows) -> Result<()> {
+        if let Some(running) = self.running("connection_id()").await {
+            let _ = job.running.set(running);
+        }
         self.fetch(format!("SET SESSION sql_select_limit = {}, SESSION group_concat_max_len = 1048576", rows.wanted()))
             .await?;
         let prepared = self.connection.prepare(AssertSqlSafe(checked.sql.as_str()).into_sql_str()).await;
@@ -82,7 +94,7 @@ impl query::Session for Session {
             if rows.columns.len() != row.len() {
                 rows.columns = query::names(row.columns());
             }
-            if !rows.push(row.columns().iter().map(|column| cell(&row, column)).collect()) {
+            if !rows.push(row.columns().iter().map(|column| cell(&row, column))) {
                 return Ok(());
             }
         }
@@ -99,6 +111,13 @@ impl query::Session for Session {
 }
 
 impl Session {
+    /// The login's session with this id, marked by its client's address and port. A proxy may not tell.
+    async fn running(&mut self, id: &str) -> Option<Running> {
+        let sql =
+            format!("SELECT CAST(id AS CHAR) AS id, host AS mark FROM information_schema.processlist WHERE id = {id}");
+        Running::of(self.fetch(sql).await.ok()?.first()?)
+    }
+
     /// Gives the statement that runs the query with these values.
     async fn bind(&mut self, checked: &Checked, values: &[Value]) -> sqlx::Result<String> {
         let variables: Vec<_> = (1..=values.len()).map(|number| format!("@p{number}")).collect();

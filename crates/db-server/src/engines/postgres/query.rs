@@ -15,8 +15,9 @@ use throughline_sql::tokens::{Kind, tokens};
 use throughline_sql::{Dialect, Table};
 
 use super::{Session, name_array, set_search_path};
+use crate::engines::CONNECT_LIMIT;
 use crate::engines::rows::CatalogRow;
-use crate::query::{self, Answer, Cell, Job, Rows, Stage};
+use crate::query::{self, Answer, Cell, Job, Rows, Running, Stage};
 use crate::target::Address;
 
 const IS_EXTENSIONS: &str =
@@ -31,6 +32,13 @@ pub async fn answer(address: &Address, job: &Job<'_>) -> Result<Answer> {
         session.close().await?;
     }
     answer
+}
+
+pub async fn stop(address: &Address, Running { id, mark }: &Running) -> Result<()> {
+    let mut session = Session::open(address, CONNECT_LIMIT).await?;
+    let own = format!("pid = {id} AND extract(epoch FROM xact_start)::name = ANY ({})", name_array([mark]));
+    session.fetch(format!("SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE {own}")).await?;
+    session.close().await
 }
 
 impl query::Session for Session {
@@ -83,7 +91,12 @@ impl query::Session for Session {
 
     async fn run(&mut self, checked: &Checked, job: &Job<'_>, rows: &mut Rows) -> Result<()> {
         let search_path = set_search_path(self.search_path.iter().map(String::as_str));
-        self.fetch(search_path).await?;
+        let own = self
+            .fetch(format!("SELECT pg_backend_pid() AS id, extract(epoch FROM now()) AS mark; {search_path}"))
+            .await?;
+        if let Some(running) = own.first().and_then(Running::of) {
+            let _ = job.running.set(running);
+        }
         let declared: Vec<_> = job.params.iter().map(|value| PgTypeInfo::with_oid(Oid(declared_type(value)))).collect();
         let sql = if checked.is_explain {
             checked.sql.clone()
@@ -194,7 +207,7 @@ const FLOAT4: u32 = 700;
 const FLOAT8: u32 = 701;
 const NUMERIC: u32 = 1700;
 
-fn cells(row: &PgRow) -> Vec<Cell> {
+fn cells(row: &PgRow) -> impl Iterator<Item = Cell> {
     let cell = |column: &sqlx::postgres::PgColumn| {
         let Ok(Some(text)) = row.try_get_unchecked::<Option<&str>, _>(column.ordinal()) else { return Cell::Null };
         match column.type_info().oid().unwrap_or_default().0 {
@@ -205,5 +218,5 @@ fn cells(row: &PgRow) -> Vec<Cell> {
             _ => Cell::Text(text.to_owned()),
         }
     };
-    row.columns().iter().map(cell).collect()
+    row.columns().iter().map(cell)
 }

@@ -16,6 +16,8 @@ use throughline_sql::ddl::SQLITE_MAGIC;
 /// The header's byte that is 2 in WAL mode.
 const READ_VERSION: usize = 19;
 const MEMORY_LIMIT: u64 = 1 << 30;
+/// The driver and the masking each copy a value.
+const VALUE_LIMIT: std::ffi::c_int = 64 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Access {
@@ -92,8 +94,9 @@ impl SqliteFile {
         if self.access == Access::PrivateWal {
             options = options.pragma("locking_mode", "EXCLUSIVE");
         }
-        // A sort spills to no file, so its memory needs a bound.
+        // A sort spills to no file, so its memory needs a bound. Rows that wait to be read count against that.
         let options = options
+            .row_buffer_size(1)
             .pragma("query_only", "ON")
             .pragma("temp_store", "MEMORY")
             .pragma("hard_heap_limit", MEMORY_LIMIT.to_string());
@@ -105,6 +108,7 @@ impl SqliteFile {
             let (raw, no_answer) = (handle.as_raw_handle().as_ptr(), std::ptr::null_mut::<std::ffi::c_int>());
             // Read-only mode would let ATTACH and VACUUM INTO make files.
             libsqlite3_sys::sqlite3_limit(raw, libsqlite3_sys::SQLITE_LIMIT_ATTACHED, 0);
+            libsqlite3_sys::sqlite3_limit(raw, libsqlite3_sys::SQLITE_LIMIT_LENGTH, VALUE_LIMIT);
             // Otherwise the last connection to close folds the WAL into the file and deletes it.
             libsqlite3_sys::sqlite3_db_config(raw, libsqlite3_sys::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, no_answer)
         };

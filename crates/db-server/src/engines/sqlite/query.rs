@@ -54,7 +54,8 @@ impl query::Session for Session<'_> {
         let bound = job.params.iter().fold(sqlx::query(AssertSqlSafe(checked.sql.as_str())), query::bind);
         let mut stream = bound.fetch(&mut *self.connection);
         while let Some(row) = stream.try_next().await.map_err(|error| job.failure(error, Stage::Running, checked))? {
-            if !rows.push((0..row.len()).map(|at| cell(&row, at)).collect::<sqlx::Result<_>>()?) {
+            job.call.cancel.check()?;
+            if !rows.push((0..row.len()).map(|at| cell(&row, at)).collect::<sqlx::Result<Vec<_>>>()?) {
                 break;
             }
         }
