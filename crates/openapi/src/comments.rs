@@ -20,22 +20,29 @@ pub(crate) fn may_hold_comments(path: &str) -> bool {
         && !is_test_file(path)
 }
 
-/// The YAML after each tag. Empty lines lead it, so that its lines have the numbers that they have in the script.
-pub(crate) fn blocks(script: &str) -> impl Iterator<Item = String> {
+/// The YAML after each tag, with the number of lines that come before it.
+pub(crate) fn blocks(script: &str) -> impl Iterator<Item = (usize, String)> {
     static TAG: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?m)^[^\S\n]*(?:/\*+|\*)?[^\S\n]*@(?:swagger|openapi)(?:[^\S\n]*$|[ \t]+(/.*)$)")
             .expect("a fixed pattern")
     });
-    let (mut counted, mut lines_before) = (0, 0);
-    TAG.captures_iter(script).filter_map(move |found| {
-        let tag = found.get(0)?;
-        let start = found.get(1).map_or(tag.end(), |path| path.start());
-        let opening = script[..start].rfind("/*")?;
-        let end = opening + script[opening..].find("*/")?;
+    let (mut counted, mut lines_before, mut comment_end) = (0, 0, None);
+    let mut tags = TAG.captures_iter(script).peekable();
+    let blocks = std::iter::from_fn(move || {
+        let found = tags.next()?;
+        let start = found.get(1).map_or(found.get_match().end(), |path| path.start());
+        // Each byte is searched once, however many tags one comment has.
+        let opening = script[counted..start].rfind("/*").map(|at| counted + at);
+        if let Some(opening) = opening.filter(|opening| comment_end < Some(*opening)) {
+            comment_end = Some(opening + script[opening..].find("*/")?);
+        }
         lines_before += script[counted..start].matches('\n').count();
         counted = start;
-        Some("\n".repeat(lines_before) + &unwrapped(script.get(start..end)?.trim_end_matches('*')))
-    })
+        let next_tag = tags.peek().map_or(script.len(), |next| next.get_match().start());
+        let text = comment_end.and_then(|end| script.get(start..end.min(next_tag)));
+        Some(text.map(|text| (lines_before, unwrapped(text.trim_end_matches('*')))))
+    });
+    blocks.flatten()
 }
 
 /// A comment's text up to its next tag, without the stars and the margin.
@@ -88,7 +95,11 @@ mod tests {
             ("glob('src/**/*.js');\n/**\n * @swagger\n * /a: {}\n */", "\n\n\n/a: {}"),
         ];
         for (script, yaml) in cases {
-            assert_eq!(blocks(script).map(|block| block.trim_end().to_owned()).collect::<Vec<_>>(), [yaml], "{script}");
+            assert_eq!(
+                blocks(script).map(|(before, block)| "\n".repeat(before) + block.trim_end()).collect::<Vec<_>>(),
+                [yaml],
+                "{script}"
+            );
         }
     }
 

@@ -1,10 +1,13 @@
 //! What one operation takes and gives, in one shape for Swagger 2.0 and OpenAPI 3.
 
+use std::collections::HashSet;
+
 use schemars::JsonSchema;
 use serde::Serialize;
+use throughline_core::digest;
 
 use crate::node::Node;
-use crate::schemas::{Field, ObjectSchema, Types};
+use crate::schemas::{Field, ObjectSchema, Types, keep_last};
 use crate::{Operation, Reader};
 
 #[derive(Default, Serialize, JsonSchema)]
@@ -56,6 +59,9 @@ impl Reader<'_> {
             |key| if node.get(key).exists() { node.words(key) } else { operation.top.top_with(key).words(key) };
         let (mut parameters, mut request_body) = (Vec::new(), None);
         for parameter in declared_parameters(operation, types.reader) {
+            if !types.step(["name", "in", "description"].map(|key| parameter.get(key))) {
+                break;
+            }
             let (name, location) =
                 (parameter.word("name").unwrap_or_default(), parameter.word("in").unwrap_or_default());
             let required = parameter.flag("required") || location == "path";
@@ -83,6 +89,9 @@ impl Reader<'_> {
         for (status, response) in all.iter().flat_map(Node::entries).filter(|(status, _)| !status.starts_with("x-")) {
             let (response, owner) =
                 (types.reader.follow(response.clone()).unwrap_or(response), format!("response{status}"));
+            if !types.step([response.get("description"), node.get("produces"), operation.top.get("produces")]) {
+                break;
+            }
             let (content_types, data_type) = match response.get("schema") {
                 schema if schema.exists() => (swagger_types("produces"), Some(types.name(schema, &owner))),
                 _ => content(&response, &owner, &mut types),
@@ -95,21 +104,25 @@ impl Reader<'_> {
             });
         }
         let (operation_id, description) = (node.word("operationId"), node.prose("description", 1000));
-        Details { operation_id, description, parameters, request_body, responses, schemas: types.into_objects() }
+        Details {
+            operation_id,
+            description,
+            parameters,
+            request_body,
+            responses,
+            schemas: types.into_objects(&operation.file),
+        }
     }
 }
 
 /// The path's parameters and the operation's own, which replace those of one name and place.
 fn declared_parameters(operation: &Operation, reader: &mut Reader) -> Vec<Node> {
     let mut parameters: Vec<Node> = Vec::new();
-    let identity = |parameter: &Node| (parameter.word("name"), parameter.word("in"));
+
     for scope in operation.path_items.iter().rev().chain([&operation.node]) {
         for listed in reader.follow(scope.get("parameters")).iter().flat_map(Node::items) {
             match reader.follow(listed) {
-                Some(parameter) if parameter.word("name").is_some() => {
-                    parameters.retain(|earlier| identity(earlier) != identity(&parameter));
-                    parameters.push(parameter);
-                }
+                Some(parameter) if parameter.word("name").is_some() => parameters.push(parameter),
                 Some(nameless) => {
                     reader.note(&nameless.file.shown, "invalid", "a parameter has no `name`, and was passed over")
                 }
@@ -117,21 +130,24 @@ fn declared_parameters(operation: &Operation, reader: &mut Reader) -> Vec<Node> 
             }
         }
     }
+    keep_last(&mut parameters, |parameter| Some(digest(&(parameter.word("name"), parameter.word("in")))));
     parameters
 }
 
 /// The media types of a body or response, and the types that they carry.
 fn content(holder: &Node, owner: &str, types: &mut Types) -> (Vec<String>, Option<String>) {
-    let (mut content_types, mut names, mut seen) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut content_types, mut names, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
     for (content_type, media) in holder.get("content").entries() {
+        if !types.step([]) {
+            break;
+        }
         content_types.push(content_type.to_owned());
         // OpenAPI 3.2 gives a stream's type by its items.
         let schema = types
             .reader
             .follow(media)
             .and_then(|media| ["schema", "itemSchema"].map(|key| media.get(key)).into_iter().find(Node::exists));
-        if let Some(schema) = schema.filter(|schema| !seen.contains(schema.value())) {
-            seen.push(schema.value().clone());
+        if let Some(schema) = schema.filter(|schema| seen.insert(digest(schema.value()))) {
             names.push(types.name(schema, owner));
         }
     }

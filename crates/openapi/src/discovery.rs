@@ -96,7 +96,9 @@ fn sort_of_data(path: &str, bytes: &[u8]) -> Sort {
     match Document::decode(path, bytes) {
         Some(document) if SPEC.is_match(document.raw()) => Sort::Spec,
         Some(document) if OTHER.is_match(document.raw()) => Sort::OtherFormat,
-        Some(document) if !path.ends_with(".json") && FRAGMENT.is_match(document.raw()) => Sort::Fragment,
+        Some(document) if !path.to_ascii_lowercase().ends_with(".json") && FRAGMENT.is_match(document.raw()) => {
+            Sort::Fragment
+        }
         _ => Sort::Unrelated,
     }
 }

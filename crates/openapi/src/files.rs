@@ -61,15 +61,16 @@ impl<T: Clone> ByStamp<T> {
 
 impl SpecCache {
     pub(crate) fn parsed(&self, root: &Root, path: &str, cancel: &Cancel) -> Result<Arc<Parsed>> {
-        read(&self.parsed, root, path, cancel, |text| Parsed::of(text, cancel))?.map_err(|reason| anyhow!(reason))
+        read(&self.parsed, root, path, cancel, |text| Parsed::of(text, 0, cancel))?.map_err(|reason| anyhow!(reason))
     }
 
     /// Each `@swagger` comment of a script.
     pub(crate) fn comments(&self, root: &Root, path: &str, cancel: &Cancel) -> Result<Vec<Outcome>> {
         read(&self.comments, root, path, cancel, |script| {
-            let parse = |yaml: String| {
-                let line = yaml.bytes().take_while(|byte| *byte == b'\n').count() + 1;
-                Parsed::of(&yaml, cancel).map_err(|reason| format!("the comment at line {line} was not read: {reason}"))
+            let parse = |(lines_before, yaml): (usize, String)| {
+                let line = lines_before + yaml.bytes().take_while(|byte| *byte == b'\n').count() + 1;
+                Parsed::of(&yaml, lines_before, cancel)
+                    .map_err(|reason| format!("the comment at line {line} was not read: {reason}"))
             };
             comments::blocks(script).take_while(|_| !cancel.is_cancelled()).map(parse).collect()
         })
@@ -91,11 +92,11 @@ fn read<T: Clone>(kept: &ByStamp<T>, root: &Root, path: &str, cancel: &Cancel, m
 }
 
 impl Parsed {
-    fn of(text: &str, cancel: &Cancel) -> Outcome {
-        let (value, faults) = parse(text, cancel).map_err(|error| format!("{error:#}"))?;
+    fn of(text: &str, lines_before: usize, cancel: &Cancel) -> Outcome {
+        let (value, faults) = parse(text, lines_before, cancel).map_err(|error| format!("{error:#}"))?;
         let mut other_files = BTreeSet::new();
         collect_other_files(&value, &mut other_files);
-        Ok(Arc::new(Self { value, lines: KeyLines::of(text), faults, other_files }))
+        Ok(Arc::new(Self { value, lines: KeyLines::of(text, lines_before), faults, other_files }))
     }
 }
 

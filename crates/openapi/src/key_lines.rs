@@ -9,10 +9,10 @@ const DEPTH: usize = 5;
 pub(crate) struct KeyLines(HashMap<(usize, String), usize>);
 
 impl KeyLines {
-    pub fn of(text: &str) -> Self {
+    pub fn of(text: &str, lines_before: usize) -> Self {
         let mut lines = HashMap::new();
         let mut open: Vec<(usize, usize)> = Vec::new();
-        for (number, line) in (1..).zip(text.lines()) {
+        for (number, line) in (lines_before + 1..).zip(text.lines()) {
             let Some(key) = key_of(line.trim_start()) else { continue };
             let indent = line.len() - line.trim_start().len();
             open.retain(|(outer_indent, _)| *outer_indent < indent);

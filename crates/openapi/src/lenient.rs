@@ -55,7 +55,12 @@ impl<'de> Visitor<'de> for Lenient {
     fn visit_map<A: MapAccess<'de>>(mut self, mut entries: A) -> Result<Self, A::Error> {
         let mut map = Map::new();
         while let Some((Self { value: key, .. }, Self { value, repeated })) = entries.next_entry()? {
-            let key = if let Value::String(key) = key { key } else { key.to_string() };
+            let key = match key {
+                Value::String(key) => key,
+                // Written out, keys inside keys would double their escapes at each level.
+                Value::Array(_) | Value::Object(_) => "{…}".to_owned(),
+                scalar => scalar.to_string(),
+            };
             self.repeated.extend(repeated.into_iter().chain(map.contains_key(&key).then(|| key.clone())));
             match (map.get_mut(&key), value) {
                 (Some(Value::Object(earlier)), Value::Object(later)) if key.starts_with('/') || key == "paths" => {

@@ -30,10 +30,12 @@ pub(crate) struct Node {
 impl Node {
     /// Null where nothing is here.
     pub fn value(&self) -> &Value {
-        self.keys.iter().fold(&self.file.parsed.value, |value, key| match value {
-            Value::Array(items) => key.parse().ok().and_then(|index: usize| items.get(index)).unwrap_or(&Value::Null),
-            other => &other[key],
-        })
+        value_at(&self.file.parsed.value, &self.keys)
+    }
+
+    /// About the bytes that it takes to write out, without what its `$ref`s lead to.
+    pub fn size(&self) -> usize {
+        size_of_value(self.value())
     }
 
     pub fn exists(&self) -> bool {
@@ -88,6 +90,22 @@ impl Node {
     /// The same for two nodes at one place.
     pub fn identity(&self) -> (String, Vec<String>) {
         (self.file.shown.clone(), self.keys.clone())
+    }
+}
+
+pub(crate) fn value_at<'v>(top: &'v Value, keys: &[String]) -> &'v Value {
+    keys.iter().fold(top, |value, key| match value {
+        Value::Array(items) => key.parse().ok().and_then(|index: usize| items.get(index)).unwrap_or(&Value::Null),
+        other => &other[key],
+    })
+}
+
+fn size_of_value(value: &Value) -> usize {
+    4 + match value {
+        Value::String(text) => text.len(),
+        Value::Array(items) => items.iter().map(size_of_value).sum(),
+        Value::Object(fields) => fields.iter().map(|(key, value)| key.len() + size_of_value(value)).sum(),
+        _ => 0,
     }
 }
 

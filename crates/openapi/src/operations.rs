@@ -1,5 +1,7 @@
 //! The operations of one spec.
 
+use std::collections::HashSet;
+
 use throughline_core::wording;
 
 use crate::node::Node;
@@ -10,6 +12,10 @@ pub(crate) const METHODS: [&str; 9] = ["get", "put", "post", "delete", "options"
 
 /// What else a path item may hold.
 const PATH_FIELDS: [&str; 5] = ["$ref", "summary", "description", "servers", "parameters"];
+
+const LONGEST_URL: usize = 2000;
+/// About the memory that the smallest operation takes.
+const OPERATION_SIZE: usize = 1000;
 
 #[derive(Clone)]
 pub struct Operation {
@@ -62,33 +68,42 @@ pub(crate) fn read(top: &Node, reader: &mut Reader) -> Vec<Operation> {
 }
 
 pub(crate) fn of_paths(paths: Vec<(String, Node)>, top: &Node, reader: &mut Reader) -> Vec<Operation> {
-    let (mut operations, cancel, package) = (Vec::new(), reader.cancel, top.file.package.as_ref());
+    let (mut operations, package) = (Vec::new(), top.file.package.as_ref());
     let package_folder = || package.map(|package| package.folder.clone()).filter(|folder| !folder.is_empty());
     let api = top.top_with("info").get("info").prose("title", 80).or_else(package_folder);
     let (with_servers, with_base_path) = (top.top_with("servers"), top.top_with("basePath"));
+    let with_security = top.top_with("security");
     for (path, item) in paths.into_iter().filter(|(path, _)| !path.starts_with("x-")) {
-        if cancel.is_cancelled() {
-            break;
-        }
         if !path.starts_with('/') {
             reader.note(&item.file.shown, "invalid", &format!("the path `{path}` does not start with /"));
         }
         // A path item may have operations of its own beside its `$ref`.
         let referred = item.word("$ref").and_then(|_| reader.follow(item.clone()));
         let path_items: Vec<_> = [item].into_iter().chain(referred).collect();
-        let first_of_path = operations.len();
+        if !reader.has_room(&top.file.shown, path_items.iter().skip(1).map(Node::size).sum()) {
+            break;
+        }
+        let mut seen = HashSet::new();
         for (method, node) in path_items.iter().flat_map(|item| methods(&path, item, reader)).collect::<Vec<_>>() {
-            if operations[first_of_path..].iter().any(|known: &Operation| known.method == method) {
+            if !seen.insert(method.clone()) {
                 continue;
             }
             let resolved = reader.follow(node.clone());
             let (auth, guards) =
                 resolved.as_ref().map_or((Auth::Unknown, Vec::new()), |node| security::of(node, top, reader));
             let node = resolved.unwrap_or(node);
+            let scopes = [&node].into_iter().chain(&path_items).chain([&with_servers]);
+            let server = scopes.map(|scope| scope.get("servers").get("0")).find(Node::exists);
+            let taken = path_items.iter().map(|item| item.get("parameters")).chain(server.clone());
+            let taken = taken.chain([with_base_path.get("basePath"), with_security.get("security")]);
+            let size = taken.map(|node| node.size()).chain(guards.iter().map(Guard::size)).sum::<usize>();
+            if !reader.has_room(&top.file.shown, size + node.size() + path.len() + OPERATION_SIZE) {
+                break;
+            }
             operations.push(Operation {
                 method,
                 path: template(&path, package.is_some()),
-                base_path: base_path([&node].into_iter().chain(&path_items).chain([&with_servers]), &with_base_path),
+                base_path: base_path(server, &with_base_path),
                 api: api.clone(),
                 spec: package.map_or(&top.file.shown, |package| &package.main_file).clone(),
                 is_comment: comments::may_hold_comments(&node.file.path) && package.is_some(),
@@ -163,13 +178,16 @@ fn note_oddities(top: &Node, reader: &mut Reader) {
     reader.note_foreign_references(&top.file);
 }
 
-/// The path of the first server that the innermost of `scopes` names, or Swagger's `basePath`.
-fn base_path<'a>(mut scopes: impl Iterator<Item = &'a Node>, top: &Node) -> Option<String> {
+/// The path of a server's URL or, with no server, Swagger's `basePath`.
+fn base_path(server: Option<Node>, top: &Node) -> Option<String> {
     let from_server = |server: Node| {
         let defaults = server.get("variables");
         let filled = |url: String, (name, variable): (&str, Node)| match variable.word("default") {
-            Some(default) => url.replace(&format!("{{{name}}}"), &default),
-            None => url,
+            // A default may name another variable, and so double the URL.
+            Some(default) if url.len().max(default.len()) <= LONGEST_URL => {
+                url.replace(&format!("{{{name}}}"), &default)
+            }
+            _ => url,
         };
         let url = defaults.entries().fold(server.word("url")?, filled);
         let url = url.split(['?', '#']).next()?;
@@ -181,9 +199,9 @@ fn base_path<'a>(mut scopes: impl Iterator<Item = &'a Node>, top: &Node) -> Opti
             None => url.trim_start_matches('.').to_owned(),
         })
     };
-    let path = match scopes.find_map(|scope| scope.get("servers").items().into_iter().next()) {
+    let path = match server {
         Some(server) => from_server(server)?,
         None => top.word("basePath")?,
     };
-    Some(format!("/{}", path.trim_matches('/'))).filter(|path| path != "/")
+    Some(format!("/{}", path.trim_matches('/'))).filter(|path| path != "/" && path.len() <= LONGEST_URL)
 }

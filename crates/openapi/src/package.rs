@@ -1,6 +1,6 @@
 //! One spec in pieces, as swagger-jsdoc joins it: the comments of a package's scripts, and the YAML files beside them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use throughline_core::Root;
@@ -8,7 +8,7 @@ use throughline_core::files::{below, folder_of, join};
 use throughline_core::text::among;
 
 use crate::files::Parsed;
-use crate::node::{Node, SpecFile};
+use crate::node::{Node, SpecFile, value_at};
 use crate::{Operation, Reader, comments, operations};
 
 const MANIFEST: &str = "package.json";
@@ -28,8 +28,8 @@ pub(crate) struct Package {
     pub main_file: String,
     /// Empty for the root.
     pub folder: String,
-    /// The pieces that hold more than paths. A `$ref` in any piece may mean any of them.
-    shared: Vec<Piece>,
+    /// For each key at the top that is no path, the pieces that have it. A `$ref` in any piece may mean any of them.
+    shared: HashMap<String, Vec<Piece>>,
     /// Whether any operation asks for a login. Schemes and a default are often declared in code, which
     /// is not read, so only then does an operation's silence mean that it is open.
     pub marks_logins: bool,
@@ -39,9 +39,9 @@ impl Package {
     /// What `keys` lead to, in the first piece that has it.
     pub fn find(self: &Arc<Self>, keys: &[impl AsRef<str>]) -> Option<Node> {
         let keys: Vec<_> = keys.iter().map(|key| key.as_ref().to_owned()).collect();
-        let has_section = |piece: &&Piece| keys.first().is_some_and(|key| piece.parsed.value.get(key).is_some());
-        let place = |piece| Node { keys: keys.clone(), ..top_of(&self.home, piece, Some(self)) };
-        self.shared.iter().filter(has_section).map(place).find(Node::exists)
+        let has_it = |piece: &&Piece| !value_at(&piece.parsed.value, &keys).is_null();
+        let piece = self.shared.get(keys.first()?)?.iter().find(has_it)?;
+        Some(Node { keys, ..top_of(&self.home, piece, Some(self)) })
     }
 
     /// The top of the first piece that has `key`.
@@ -100,15 +100,18 @@ pub(crate) fn read(
             }
         }
     }
-    let is_shared = |piece: &&Piece| {
-        piece.parsed.value.as_object().is_some_and(|fields| fields.keys().any(|key| !key.starts_with('/')))
-    };
+    let mut shared = HashMap::<_, Vec<_>>::new();
+    for piece in &pieces {
+        let keys = piece.parsed.value.as_object().into_iter().flat_map(|fields| fields.keys());
+        keys.filter(|key| !key.starts_with('/'))
+            .for_each(|key| shared.entry(key.clone()).or_default().push(piece.clone()));
+    }
     let manifest = join(folder, MANIFEST);
     let package = Arc::new(Package {
         home: Arc::clone(root),
         main_file: if root.status(&manifest).is_some() { manifest } else { scripts[0].to_owned() },
         folder: folder.to_owned(),
-        shared: pieces.iter().filter(is_shared).cloned().collect(),
+        shared,
         marks_logins: pieces.iter().any(|piece| asks_for_login(&top_of(root, piece, None))),
     });
     let mut operations = Vec::new();

@@ -7,13 +7,15 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 use percent_encoding::percent_decode_str;
 use throughline_core::files::{Kind, folder_of, join, launch_path};
-use throughline_core::{Cancel, Note, Root, secrets};
+use throughline_core::{Allowance, Cancel, Note, Root, secrets, text, wording};
 
 use crate::node::{Node, SpecFile};
 use crate::{Operation, SpecCache, discovery, operations, package};
 
 /// A chain of `$ref`s to `$ref`s that is longer than this is a loop.
 const LONGEST_CHAIN: usize = 32;
+/// In bytes, what all the operations come to with what each takes from a `$ref` or a default.
+const OPERATIONS_LIMIT: usize = 128 << 20;
 
 pub struct Reader<'a> {
     pub(crate) cache: &'a SpecCache,
@@ -22,11 +24,19 @@ pub struct Reader<'a> {
     root: Option<Arc<Root>>,
     open: HashMap<PathBuf, Arc<SpecFile>>,
     notes: Vec<Note>,
+    room: Allowance,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(cache: &'a SpecCache, cancel: &'a Cancel) -> Self {
-        Self { cache, cancel, root: None, open: HashMap::new(), notes: Vec::new() }
+        Self {
+            cache,
+            cancel,
+            root: None,
+            open: HashMap::new(),
+            notes: Vec::new(),
+            room: Allowance::new(OPERATIONS_LIMIT),
+        }
     }
 
     /// The operations of the `named` specs or, with none named, of all the specs and `@swagger` comments
@@ -103,10 +113,20 @@ impl<'a> Reader<'a> {
 
     pub(crate) fn note(&mut self, file: &str, code: &'static str, message: &str) {
         const MOST_NOTES: usize = 1000;
-        let note = Note::about(file, code, secrets::mask_prose(message));
-        if self.notes.len() < MOST_NOTES && !self.notes.contains(&note) {
-            self.notes.push(note);
+        if self.notes.len() < MOST_NOTES {
+            let note = Note::about(file, code, text::clip(&secrets::mask_prose(message), 1000));
+            self.notes.extend(Some(note).filter(|note| !self.notes.contains(note)));
         }
+    }
+
+    /// Whether `size` more bytes of operations fit, with a note the first time that they do not.
+    pub(crate) fn has_room(&mut self, file: &str, size: usize) -> bool {
+        if !self.room.is_spent() && !self.room.spend(size) {
+            let limit = wording::size(OPERATIONS_LIMIT as u64);
+            let message = format!("the specs' operations reached their limit of {limit}, and the rest are left out");
+            self.notes.insert(0, Note::about(file, "truncated", message));
+        }
+        !self.room.is_spent() && !self.cancel.is_cancelled()
     }
 
     /// The end of the `$ref`s that start at `node`. None, with a note, where one cannot be followed.

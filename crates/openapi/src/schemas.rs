@@ -3,6 +3,7 @@
 //! An object is never expanded in place, so a circular schema needs no special care.
 
 use std::collections::{HashMap, HashSet};
+use std::hash::Hash;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -15,9 +16,14 @@ use crate::node::Node;
 
 /// Schemas looked at for one operation. Unions of unions can multiply without end.
 const MOST_STEPS: usize = 20_000;
-/// Arrays and unions nested in one type's name, and `allOf`s in one object.
+/// So much text of one schema counts as another step.
+const STEP_BYTES: usize = 2000;
+/// Arrays and unions nested in one type's name.
 const DEEPEST: usize = 12;
+/// The parts that `allOf`s merge into one object.
+const MOST_PARTS: usize = 144;
 const ENUM_VALUES: usize = 12;
+const ONE_OF: &str = "(and one of)";
 
 #[derive(Serialize, JsonSchema)]
 pub struct ObjectSchema {
@@ -45,13 +51,22 @@ pub(crate) struct Types<'r, 'a> {
     /// The object types met so far, in that order.
     objects: Vec<(String, Node)>,
     names: HashMap<(String, Vec<String>), String>,
-    taken_names: HashSet<String>,
+    /// For each name that is taken, the last number that was added to tell a namesake from it.
+    taken_names: HashMap<String, usize>,
     steps: usize,
 }
 
 impl<'r, 'a> Types<'r, 'a> {
     pub fn new(reader: &'r mut Reader<'a>) -> Self {
-        Self { reader, objects: Vec::new(), names: HashMap::new(), taken_names: HashSet::new(), steps: 0 }
+        Self { reader, objects: Vec::new(), names: HashMap::new(), taken_names: HashMap::new(), steps: 0 }
+    }
+
+    /// Counts a look at `parts`. False once no more may be taken.
+    pub fn step(&mut self, parts: impl IntoIterator<Item = Node>) -> bool {
+        if self.steps < MOST_STEPS {
+            self.steps += 1 + parts.into_iter().map(|part| part.size()).sum::<usize>() / STEP_BYTES;
+        }
+        self.steps < MOST_STEPS && !self.reader.cancel.is_cancelled()
     }
 
     /// A schema's type. `place` names an object that has no name of its own.
@@ -69,6 +84,13 @@ impl<'r, 'a> Types<'r, 'a> {
             ("pattern", "pattern"),
             ("default", "default"),
         ];
+        self.steps += limits
+            .iter()
+            .map(|(key, _)| *key)
+            .chain(["description"])
+            .map(|key| resolved.get(key).size())
+            .sum::<usize>()
+            / STEP_BYTES;
         let limits = limits.into_iter().filter_map(|(key, label)| {
             let value = resolved.prose(key, 60)?;
             Some(format!("{label} {}", if key == "default" && is_secret_name(name) { PLACEHOLDER } else { &value }))
@@ -91,33 +113,37 @@ impl<'r, 'a> Types<'r, 'a> {
         Field { name: name.to_owned(), data_type, required, constraints, description }
     }
 
-    /// Spells out the objects named so far, and in turn those that they name.
-    pub fn into_objects(mut self) -> Vec<ObjectSchema> {
+    /// Spells out the objects named so far, and in turn those that they name. A note is about `file`.
+    pub fn into_objects(mut self, file: &str) -> Vec<ObjectSchema> {
         let mut spelled = Vec::new();
         while let Some((name, node)) = self.objects.get(spelled.len()).cloned().filter(|_| self.steps < MOST_STEPS) {
             let mut object = ObjectSchema { name, fields: Vec::new() };
             let mut required = HashSet::new();
             self.add_fields(&node, &mut object, &mut required, &mut HashSet::new());
+            keep_last(&mut object.fields, |field| (field.name != ONE_OF).then(|| field.name.clone()));
             object.fields.iter_mut().for_each(|field| field.required |= required.contains(&field.name));
             spelled.push(object);
         }
-        if let Some((_, node)) = self.objects.first().filter(|_| self.steps >= MOST_STEPS) {
+        if self.steps >= MOST_STEPS {
             self.reader.note(
-                &node.file.shown,
+                file,
                 "truncated",
-                &format!("types were read no further than {MOST_STEPS} schemas"),
+                &format!("parameters and types were read no further than {MOST_STEPS} schemas"),
             );
         }
         spelled
     }
 
     fn name_within(&mut self, schema: Node, place: &str, depth: usize) -> String {
-        self.steps += 1;
         let reference = schema.word("$ref");
-        let Some(schema) = self.reader.follow(schema) else { return "unknown".into() };
+        let Some(schema) = self.reader.follow(schema) else {
+            self.steps += 1;
+            return "unknown".into();
+        };
         let own_name = reference.map(|_| name_of(&schema));
         let place = own_name.as_deref().unwrap_or(place);
-        if depth == 0 || self.steps >= MOST_STEPS {
+        let own_parts = ["enum", "const", "type", "format", "oneOf", "anyOf", "allOf"].map(|key| schema.get(key));
+        if !self.step(own_parts) || depth == 0 {
             return own_name.unwrap_or_else(|| "…".into());
         }
         let (parts, choices) = (schema.get("allOf").items(), choices(&schema));
@@ -140,7 +166,13 @@ impl<'r, 'a> Types<'r, 'a> {
     }
 
     fn union(&mut self, choices: Vec<Node>, place: &str, depth: usize) -> String {
-        let mut names: Vec<_> = choices.into_iter().map(|choice| self.name_within(choice, place, depth - 1)).collect();
+        let mut names = Vec::new();
+        for choice in choices {
+            names.push(self.name_within(choice, place, depth - 1));
+            if self.steps >= MOST_STEPS {
+                break;
+            }
+        }
         names.dedup();
         names.join(" | ")
     }
@@ -149,13 +181,14 @@ impl<'r, 'a> Types<'r, 'a> {
         if let Some(name) = self.names.get(&schema.identity()) {
             return name.clone();
         }
-        let numbered = (2..).map(|number| format!("{wanted}~{number}"));
-        let name = [wanted.to_owned()]
-            .into_iter()
-            .chain(numbered)
-            .find(|name| !self.taken_names.contains(name))
-            .unwrap_or_default();
-        self.taken_names.insert(name.clone());
+        let wanted = text::clip(wanted, 200);
+        let mut name = wanted.to_string();
+        while self.taken_names.contains_key(&name) {
+            let number = self.taken_names.entry(wanted.to_string()).or_default();
+            *number += 1;
+            name = format!("{wanted}~{number}");
+        }
+        self.taken_names.insert(name.clone(), 1);
         self.names.insert(schema.identity(), name.clone());
         self.objects.push((name.clone(), schema));
         name
@@ -168,9 +201,12 @@ impl<'r, 'a> Types<'r, 'a> {
         required: &mut HashSet<String>,
         merged: &mut HashSet<(String, Vec<String>)>,
     ) {
-        self.steps += 1;
-        if !merged.insert(schema.identity()) || merged.len() > DEEPEST * DEEPEST {
+        if !self.step([schema.get("required")]) || !merged.insert(schema.identity()) {
             return;
+        }
+        if merged.len() > MOST_PARTS {
+            let message = format!("only the first {MOST_PARTS} parts of {} were merged", object.name);
+            return self.reader.note(&schema.file.shown, "truncated", &message);
         }
         required.extend(schema.words("required"));
         for part in schema.get("allOf").items() {
@@ -181,14 +217,16 @@ impl<'r, 'a> Types<'r, 'a> {
         for (name, property) in schema.get("properties").entries() {
             let field =
                 self.field(name, property.clone(), property.flag("required"), &format!("{}.{name}", object.name));
-            object.fields.retain(|inherited| inherited.name != name);
             object.fields.push(field);
+            if self.steps >= MOST_STEPS {
+                return;
+            }
         }
         let choices = choices(schema);
         if !choices.is_empty() {
             let data_type = text::clip(&self.union(choices, &object.name, DEEPEST), 300).into_owned();
             object.fields.push(Field {
-                name: "(and one of)".into(),
+                name: ONE_OF.into(),
                 data_type,
                 required: true,
                 constraints: Vec::new(),
@@ -196,6 +234,14 @@ impl<'r, 'a> Types<'r, 'a> {
             });
         }
     }
+}
+
+/// Of the items that have one identity, keeps the last.
+pub(crate) fn keep_last<T, I: Eq + Hash>(items: &mut Vec<T>, identity: impl Fn(&T) -> Option<I>) {
+    let mut seen = HashSet::new();
+    items.reverse();
+    items.retain(|item| identity(item).is_none_or(|identity| seen.insert(identity)));
+    items.reverse();
 }
 
 fn is_object(schema: &Node) -> bool {
@@ -209,7 +255,7 @@ fn choices(schema: &Node) -> Vec<Node> {
 /// The last key that leads to a schema, or the name of the file that is all of it.
 fn name_of(schema: &Node) -> String {
     let stem = || file_stem(&schema.file.path).to_owned();
-    schema.keys.last().cloned().unwrap_or_else(stem)
+    schema.keys.last().map_or_else(stem, |key| text::clip(key, 200).into_owned())
 }
 
 fn scalar(schema: &Node) -> String {

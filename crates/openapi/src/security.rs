@@ -2,6 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use throughline_core::text::clip;
 
 use crate::Reader;
 use crate::node::Node;
@@ -29,6 +30,13 @@ pub struct Guard {
     pub scheme: Option<String>,
     /// Guards with one number are needed together; any one number is enough.
     pub alternative: usize,
+}
+
+impl Guard {
+    /// About the memory that it takes, less its name and roles.
+    pub(crate) fn size(&self) -> usize {
+        size_of::<Self>() + self.file.len() + self.scheme.as_ref().map_or(0, String::len)
+    }
 }
 
 pub(crate) fn of(operation: &Node, top: &Node, reader: &mut Reader) -> (Auth, Vec<Guard>) {
@@ -68,7 +76,8 @@ pub(crate) fn of(operation: &Node, top: &Node, reader: &mut Reader) -> (Auth, Ve
             if definition.is_none() && package.is_none() {
                 reader.note(file, "invalid", &format!("the security scheme `{name}` is used but not defined"));
             }
-            let scheme = definition.and_then(|definition| describe(&reader.follow(definition)?));
+            let scheme =
+                definition.and_then(|definition| Some(clip(&describe(&reader.follow(definition)?)?, 200).into_owned()));
             guards.push(Guard {
                 name: name.to_owned(),
                 file: file.clone(),

@@ -2,14 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
-use throughline_core::Note;
 use throughline_core::text::listed;
 use throughline_core::wording::count;
+use throughline_core::{Allowance, Cancel, Note};
 use throughline_openapi::Auth;
 
 use super::alignment::{Index, Shift, have_same_method, segments};
+use super::nearness::nearness;
 use super::{Endpoint, Survey};
 
 #[derive(Clone, Hash, Serialize, JsonSchema)]
@@ -47,6 +49,9 @@ pub struct Comparison {
 /// The first segments of what frameworks serve by themselves.
 const GENERATED: &str = "docs redoc openapi.json swagger-ui.html swagger-ui api-docs actuator";
 
+/// Pairs of a documented and a served endpoint that are compared for a near miss.
+const MOST_PAIRS: usize = 5_000_000;
+
 fn drift(kind: Kind, endpoint: &Endpoint, message: String) -> Drift {
     let Endpoint { method, path, app, file, line, .. } = endpoint.clone();
     Drift { kind, method, path, app, message, file, line }
@@ -56,7 +61,7 @@ fn place(endpoint: &Endpoint) -> String {
     format!("{}:{}", endpoint.file, endpoint.line)
 }
 
-pub fn compare(survey: &Survey) -> Comparison {
+pub fn compare(survey: &Survey, cancel: &Cancel) -> Result<Comparison> {
     let (served, mut result) = (&survey.served, Comparison::default());
     let missing = match (served.is_empty(), survey.documented.is_empty()) {
         (true, _) => Some((
@@ -73,10 +78,12 @@ pub fn compare(survey: &Survey) -> Comparison {
         _ => None,
     };
     if let Some((code, message)) = missing {
-        return Comparison { notes: vec![Note::new(code, message)], ..result };
+        return Ok(Comparison { notes: vec![Note::new(code, message)], ..result });
     }
     let index = Index::of(served);
-    let aligned: Vec<_> = survey.documents().map(|document| (document, index.align(served, document))).collect();
+    let aligned = survey.documents().map(|document| Ok((document, index.align(served, document, cancel)?)));
+    let aligned: Vec<_> = aligned.collect::<Result<_>>()?;
+    let (paths, pairs) = (Vec::from_iter(served.iter().map(|it| segments(&it.path))), Allowance::new(MOST_PAIRS));
     let matched: HashSet<usize> = aligned.iter().flat_map(|(_, it)| it.matches.iter().flatten().copied()).collect();
     let mut accounted = matched.clone();
     result.matched = matched.len();
@@ -91,6 +98,7 @@ pub fn compare(survey: &Survey) -> Comparison {
             .collect();
         let (mut found, offset) = (Vec::new(), offset(document, &alignment.matches, served));
         for (claim, matches) in document.iter().zip(&alignment.matches) {
+            cancel.check()?;
             found.extend(matches.iter().filter_map(|at| Some((None, auth_mismatch(claim, &served[*at])?))));
             if !matches.is_empty()
                 || claim.is_example
@@ -99,7 +107,9 @@ pub fn compare(survey: &Survey) -> Comparison {
                 continue;
             }
             let claim = &as_served(claim, &offset);
-            let nearest = rest.iter().filter_map(|at| Some((nearness(claim, &served[*at])?, *at))).min();
+            let (path, rest) = (segments(&claim.path), if pairs.spend(rest.len()) { &rest[..] } else { &[] });
+            let near = |at: &usize| Some((nearness(&path, &paths[*at], have_same_method(claim, &served[*at]))?, *at));
+            let nearest = rest.iter().filter_map(near).min();
             found.push(match nearest {
                 Some(((_, difference), at)) => (Some(at), near_miss(claim, &served[at], difference, served)),
                 None => (
@@ -137,7 +147,7 @@ pub fn compare(survey: &Survey) -> Comparison {
             count(survey.documented.len(), "endpoint"),
             served.len()
         );
-        return Comparison { notes: vec![Note::new("no_overlap", message)], ..Comparison::default() };
+        return Ok(Comparison { notes: vec![Note::new("no_overlap", message)], ..Comparison::default() });
     }
     result.notes.extend(Note::naming(
         "no_overlap",
@@ -165,8 +175,14 @@ pub fn compare(survey: &Survey) -> Comparison {
             format!("in no document [{}]", endpoint.login_text(false)),
         ));
     }
+    result.notes.extend(pairs.is_spent().then(|| {
+        Note::new(
+            "truncated",
+            format!("near misses were looked for in only {MOST_PAIRS} pairs, so some may be listed as unimplemented"),
+        )
+    }));
     result.drifts.sort_by_key(|drift| drift.kind);
-    result
+    Ok(result)
 }
 
 /// How most of a document's own paths differ from those of the code, base paths aside.
@@ -239,30 +255,4 @@ fn near_miss(claim: &Endpoint, served: &Endpoint, difference: &str, all: &[Endpo
         place(served)
     );
     drift(Kind::NearMiss, claim, message)
-}
-
-/// How far a documented endpoint is from a served one, and in what. None where they are not alike.
-fn nearness(claim: &Endpoint, served: &Endpoint) -> Option<(usize, &'static str)> {
-    let (documented, actual) = (segments(&claim.path), segments(&served.path));
-    let shared_end = documented.iter().rev().zip(actual.iter().rev()).take_while(|(a, b)| a == b).count();
-    let differing: Vec<_> = documented.iter().zip(&actual).filter(|(a, b)| a != b).collect();
-    let is_prefix_word = |segment: &String| {
-        ["api", "rest", "{}"].contains(&segment.as_str())
-            || segment.strip_prefix('v').is_some_and(|it| it.parse::<f32>().is_ok())
-    };
-    let starts = [&documented, &actual].map(|path| &path[..path.len() - shared_end]);
-    let named = actual[actual.len() - shared_end..].iter().filter(|segment| *segment != "{}").count();
-    match differing[..] {
-        [] if documented.len() == actual.len() => Some((1, "method")),
-        _ if !have_same_method(claim, served) => None,
-        _ if named > 0 && starts.iter().all(|start| start.iter().all(is_prefix_word)) => Some((0, "prefix")),
-        _ if named > 0 && starts.iter().any(|start| start.is_empty()) && !starts.concat().contains(&"{}".into()) => {
-            Some((2, "prefix"))
-        }
-        [(a, b)] if documented.len() == actual.len() => {
-            let [a, b] = [a, b].map(|segment| segment.to_lowercase().replace(['-', '_'], ""));
-            (a.len().min(b.len()) > 2 && strsim::damerau_levenshtein(&a, &b) <= 1).then_some((0, "spelling"))
-        }
-        _ => None,
-    }
 }

@@ -3,6 +3,7 @@
 mod alignment;
 pub mod drift;
 mod endpoint;
+mod nearness;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
@@ -106,12 +107,12 @@ impl Survey {
     }
 
     /// One endpoint seen in several places is one row. The code's path and login count.
-    pub fn merged(&self) -> Vec<Endpoint> {
+    pub fn merged(&self, cancel: &Cancel) -> Result<Vec<Endpoint>> {
         let (mut rows, mut specified) = (self.served.clone(), HashMap::new());
         let mut index = Index::of(&rows);
         for document in self.documents() {
             let is_spec = document[0].sources[0].kind == SourceKind::Spec;
-            for (claim, mut found) in document.iter().zip(index.align(&rows, document).matches) {
+            for (claim, mut found) in document.iter().zip(index.align(&rows, document, cancel)?.matches) {
                 // Documents that disagree about a login stay apart, so that neither hides the other.
                 let agrees = |row: &Endpoint| row.auth == claim.auth || claim.auth == Auth::Unknown;
                 found.retain(|at| *at < self.served.len() || !is_spec && agrees(&rows[*at]));
@@ -126,6 +127,6 @@ impl Survey {
                 }
             }
         }
-        rows
+        Ok(rows)
     }
 }

@@ -50,7 +50,7 @@ impl Tool for CheckApiDocs {
     fn run(&self, args: Args, call: &Call) -> Result<Drifts> {
         let route = args.route.as_deref().map(RouteFilter::new).transpose()?;
         let survey = self.0.survey(&mut self.0.reader(&call.cancel), call, true, true)?;
-        let mut comparison = drift::compare(&survey);
+        let mut comparison = drift::compare(&survey, &call.cancel)?;
         comparison.drifts.retain(|drift| route.as_ref().is_none_or(|route| route.matches(&drift.path)));
         call.notes(
             comparison.notes.into_iter().chain(survey.notes.iter().filter(|note| note.code != "no_spec").cloned()),

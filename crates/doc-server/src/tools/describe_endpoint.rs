@@ -48,7 +48,7 @@ impl Tool for DescribeEndpoint {
     fn run(&self, args: Args, call: &Call) -> Result<Description> {
         let mut reader = self.0.reader(&call.cancel);
         let survey = self.0.survey(&mut reader, call, true, true)?;
-        let (all, listing_notes) = (survey.merged(), survey.notes);
+        let (all, listing_notes) = (survey.merged(&call.cancel)?, survey.notes);
         let endpoint =
             choose(&all, &args, call).map_err(|error| match listing_notes.first().filter(|_| all.is_empty()) {
                 Some(Note { file: Some(file), message, .. }) => anyhow!("no endpoints are known. {file}: {message}"),

@@ -66,7 +66,7 @@ impl Tool for GetApiEndpoints {
                 && args.method.as_ref().is_none_or(|method| endpoint.answers(method))
                 && args.app.as_ref().is_none_or(|app| endpoint.is_in_app(app))
         };
-        let mut chosen = survey.merged();
+        let mut chosen = survey.merged(&call.cancel)?;
         let before_filters = chosen.len();
         chosen.retain(is_chosen);
         let unknown = chosen.iter().filter(|endpoint| endpoint.auth == Auth::Unknown).count();

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use throughline_core::text::clip;
+use throughline_core::text::{LINE_LIMIT, clip};
 use throughline_openapi::Auth;
 
 use super::labels::{self, Label};
@@ -89,7 +89,7 @@ impl<'a> Context<'a> {
         let (outer, is_group) = (self.scope(), label.is_none() && requests::find_in_title(title).is_empty());
         self.scopes.push(Scope {
             level,
-            title: if label.is_some() { outer.title.clone() } else { title.to_owned() },
+            title: if label.is_some() { outer.title.clone() } else { clip(title, LINE_LIMIT).into() },
             auth: known_or(if is_group { logins::of_group(title) } else { Auth::Unknown }, outer.auth),
             is_foreign: outer.is_foreign || FOREIGN.is_match(title),
         });

@@ -71,13 +71,13 @@ pub(super) fn of(page: &Page) -> Vec<Mention> {
 /// Under a heading such as "Users (`/api/users`)", paths go on from the heading's.
 fn put_under_heading(page: &Page, mention: &mut Mention) {
     static BASE: LazyLock<Regex> = LazyLock::new(|| pattern(r"[(（]\s*`?(/[a-z][\w/-]*?)/?`?\s*[)）]\s*$"));
-    let around = page
-        .sections
-        .iter()
-        .filter(|section| section.lines.contains(&mention.line) && section.lines.start < mention.line);
-    let Some(base) = around.rev().find_map(|section| Some(BASE.captures(&section.title)?.get(1)?.as_str())) else {
-        return;
-    };
+    let above = &page.sections[..page.sections.partition_point(|section| section.lines.start < mention.line)];
+    let mut around = above
+        .last()
+        .into_iter()
+        .flat_map(|nearest| page.lineage(nearest))
+        .filter(|section| section.lines.contains(&mention.line));
+    let Some(base) = around.find_map(|section| Some(BASE.captures(&section.title)?.get(1)?.as_str())) else { return };
     let first = base.split('/').nth(1);
     if !mention.is_example && !mention.path.contains(base) && mention.path.split('/').nth(1) != first {
         mention.path = format!("{base}{}", mention.path.trim_end_matches('/'));

@@ -38,13 +38,17 @@ pub fn methods(text: &str) -> Option<Vec<String>> {
 
 fn methods_in(text: &str) -> Vec<String> {
     static ONE: LazyLock<Regex> = LazyLock::new(|| pattern(METHOD));
-    ONE.find_iter(&text.to_uppercase()).map(|method| method.as_str().to_owned()).collect()
+    let mut methods = Vec::new();
+    for method in ONE.find_iter(&text.to_uppercase()).map(|method| method.as_str().to_owned()) {
+        methods.extend(Some(method).filter(|method| !methods.contains(method)));
+    }
+    methods
 }
 
 /// The target that `text` starts with, where that is known to be a path or a URL.
 pub fn leading_target(text: &str) -> Option<Target> {
     static LEADING: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r#"^[\s`"']*({URL})"#)));
-    target::parse(&LEADING.captures(text)?[1], true)
+    target::parse(&LEADING.captures(&text[..text.floor_char_boundary(target::LONGEST + 100)])?[1], true)
 }
 
 /// Methods count only in capitals, so that "get /etc/hosts" is prose.
@@ -110,7 +114,9 @@ pub fn curl(text: &str) -> Option<Request> {
     let (mut named, mut implied, mut url) = (None, "GET", None);
     while let Some(word) = words.next() {
         let option = word.split('=').next().unwrap_or_default();
-        if let Some(flag) = METHOD_FLAG.captures(&word) {
+        if !word.starts_with('-') {
+            url = url.or(Some(word).filter(|word| word.contains('/')));
+        } else if let Some(flag) = METHOD_FLAG.captures(&word) {
             named = Some(flag[1].to_owned()).filter(|method| !method.is_empty()).or_else(|| words.next());
         } else if listed(&word, "-G --get -I --head") {
             named = named.or(Some(if among(&word, "-G --get") { "GET" } else { "HEAD" }.into()));
@@ -124,8 +130,6 @@ pub fn curl(text: &str) -> Option<Request> {
             implied = "POST";
         } else if listed(&word, CURL_VALUES) {
             words.next();
-        } else if url.is_none() && !word.starts_with('-') && word.contains('/') {
-            url = Some(word);
         }
     }
     let target = target::parse(url?.trim_end_matches([')', ';']), false)?;

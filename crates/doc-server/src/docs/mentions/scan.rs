@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use throughline_core::text::listed;
+use throughline_core::text::{LINE_LIMIT, clip, listed};
 use throughline_openapi::Auth;
 
 use super::context::{Context, trimmed};
@@ -20,6 +20,9 @@ const OUTPUT_LANGUAGES: &str =
     "text txt plain plaintext http https rest bash sh shell zsh console curl log powershell cmd";
 /// A line of prose this long was most likely wrapped, so the next one starts nothing.
 const WRAPPED_LINE: usize = 60;
+
+/// How many bytes after a request's line may hold its `Host`.
+const HEADERS_REACH: usize = 4000;
 
 struct Scan<'a> {
     page: &'a Page,
@@ -151,11 +154,14 @@ impl Scan<'_> {
             {
                 continue;
             }
-            for request in requests::find(text).into_iter().filter(|request| is_output || request.span.start == 0) {
-                let rest = &text[request.span.end..];
-                if HOST.captures(from_here).is_some_and(|host| !target::is_own_host(&host[1])) {
-                    continue;
-                }
+            let mut requests = requests::find(text);
+            requests.retain(|request| is_output || request.span.start == 0);
+            let near = &from_here[..from_here.floor_char_boundary(raw.len() + HEADERS_REACH)];
+            if requests.is_empty() || HOST.captures(near).is_some_and(|host| !target::is_own_host(&host[1])) {
+                continue;
+            }
+            for request in requests {
+                let rest = &*clip(&text[request.span.end..], LINE_LIMIT);
                 match SAMPLE_TAIL.is_match(rest) || request.target.has_host {
                     true => self.context.add([request], number, Standing::Example),
                     // A router's own listing goes on with the handler.

@@ -21,6 +21,9 @@ const OTHER_PORTS: &str = "2375 2379 5601 5984 6333 7700 8123 8200 8500 8848 898
 const ELASTICSEARCH: &str = "_search _cat _doc _mapping _bulk _cluster _analyze _settings _aliases _reindex _update";
 const FILE_SYSTEM: [&str; 7] = ["/etc/", "/usr/", "/var/", "/tmp/", "/opt/", "/proc/", "/path/to/"];
 
+/// In bytes. A longer path is data, and each of a table's rows could repeat it.
+pub const LONGEST: usize = 1000;
+
 pub struct Target {
     /// Two where a part is optional.
     pub paths: Vec<String>,
@@ -37,7 +40,7 @@ pub fn parse(written: &str, is_declared: bool) -> Option<Target> {
     static PARTS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:<?(https?://))?([^/]*)(.*)$"));
     static ELLIPSIS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[^?]*/\.\.\."));
     let written = written.replace(PLACEHOLDER, "{value}");
-    if ELLIPSIS.is_match(&written) {
+    if ELLIPSIS.is_match(&written) || written.find('?').unwrap_or(written.len()) > LONGEST {
         return None;
     }
     let is_autolink = written.starts_with("<http");
