@@ -124,3 +124,54 @@ fn a_do_block_says_what_it_runs_unseen_beside_its_plain_steps() {
     assert_eq!(codes("ALTER TABLE t ADD a int; EXECUTE 'DROP TABLE t';"), ["dynamic_sql"]);
     assert_eq!(codes("CREATE TRIGGER g AFTER INSERT ON t EXECUTE FUNCTION f();"), [""; 0]);
 }
+
+/// A statement on a few names, which the engine may well refuse.
+fn random_step(random: &mut fastrand::Rng, engine: Engine) -> String {
+    let steps = [
+        "create table T (id integer primary key, a text not null, b integer unique)",
+        "create table T (id integer primary key, b integer references U (id) on delete cascade, c text default 'x')",
+        "create table if not exists T (id integer primary key, c text check (c <> ''))",
+        "alter table T add column C integer",
+        "alter table T add column C integer references U (id)",
+        "alter table T rename to U",
+        "alter table T rename to U",
+        "alter table T rename column C to D",
+        "alter table T rename column id to C",
+        "alter table T drop column C",
+        "create index I on T (C)",
+        "create unique index I on T (C, D) where C is not null",
+        "drop index I",
+        "drop table T",
+        "drop table if exists T",
+    ];
+    let mut step = random.choice(steps).unwrap().to_owned();
+    if engine == Engine::Postgres && step.starts_with("drop table") {
+        step += " cascade";
+    }
+    let (tables, columns) = (["orders", "users", "items", "\"订单 x\""], ["a", "b", "c", "d"]);
+    for (hole, names) in [("T", tables), ("U", tables), ("C", columns), ("D", columns), ("I", ["i", "j", "k", "l"])] {
+        step = step.replace(hole, random.choice(names).unwrap());
+    }
+    step + ";\n"
+}
+
+#[test]
+fn random_steps_replay_to_what_the_engine_makes_of_them() {
+    for (engine, dialect, seeds) in [(Engine::Sqlite, "sqlite", 0..20), (Engine::Postgres, "postgres", 0..4)] {
+        for seed in seeds {
+            let Some(live) = Live::new(engine, "create table first (id integer primary key)") else { break };
+            let mut session =
+                if engine == Engine::Sqlite { Session::sqlite(&live.url) } else { Session::open(&live.url).unwrap() };
+            let random = &mut fastrand::Rng::with_seed(seed);
+            let taken: String =
+                (0..80).map(|_| random_step(random, engine)).filter(|step| session.takes(step)).collect();
+            session.close();
+            let project =
+                Project::with(&[("steps.sql", &format!("create table first (id integer primary key);\n{taken}"))]);
+            live.assert_is_described_by(&mut start(
+                "db-server",
+                &["--ddl", &project.path("steps.sql"), "--dialect", dialect],
+            ));
+        }
+    }
+}

@@ -97,3 +97,44 @@ fn a_wrong_config_file_stops_the_server_and_names_the_cause() {
         assert_lacks(&log, &["violet"]);
     }
 }
+
+#[test]
+fn paths_may_have_spaces_any_script_and_any_letter_case() {
+    let saved = |text: &str| format!("\u{feff}\n\n{text}\n\n").replace('\n', "\r\n");
+    let project = sqlite_database("create table 订单 (id int)");
+    let files = [
+        (
+            "接口 文档/API.YAML",
+            "openapi: 3.0.0\npaths:\n  /a: {$ref: '公共%20部分/路径 a.JSON'}\n  /b: {$ref: '公共 部分\\路径 a.JSON'}",
+        ),
+        ("接口 文档/公共 部分/路径 a.JSON", r#"{"GET": {"summary": "列表"}}"#),
+        ("README.MD", "# 订单\n\nPOST /orders"),
+        ("迁移 脚本/1_A.UP.SQL", "cReAtE tAbLe t (id INTEGER PRIMARY KEY AUTOINCREMENT);"),
+        ("迁移 脚本/1_A.DOWN.SQL", "DROP TABLE t;"),
+        ("迁移 脚本/2_B.UP.SQL", "ALTER TABLE t\n\nADD COLUMN 名称 TEXT;"),
+        ("迁移 脚本/NOTES.SQL", "DROP TABLE t;"),
+        ("APPLICATION.YML", "url: jdbc:sqlite:数据 库.DB"),
+        ("配置 文件.JSON", r#"{"root": ".", "spec": "接口 文档/API.YAML", "ddl": "迁移 脚本"}"#),
+    ];
+    files.iter().for_each(|(path, text)| project.write(&format!("我的 项目/{path}"), saved(text)));
+    let inside = |path: &str| project.path(&format!("我的 项目/{path}"));
+    std::fs::rename(project.path("app.db"), inside("数据 库.DB")).unwrap();
+    let (root, config) = (inside(""), inside("配置 文件.JSON"));
+
+    for flags in [&["--root", &root][..], &["--root", &root, "--spec", "接口 文档/API.YAML"], &["--config", &config]]
+    {
+        let endpoints = start("doc-server", flags).json("get_api_endpoints", json!({}));
+        assert_eq!(field(endpoints["items"].as_array().unwrap(), "path"), ["/a", "/b", "/orders"], "{flags:?}");
+        assert_eq!((&endpoints["items"][1]["summary"], &endpoints["notes"]), (&json!("列表"), &json!([])));
+    }
+    for flags in [&["--root", &root][..], &["--root", &root, "--ddl", "迁移 脚本"], &["--config", &config]] {
+        assert_has(
+            &start("db-server", flags).text("get_db_schema", json!({})),
+            &["迁移 脚本/ (2 files): 1 table", "名称 TEXT"],
+        );
+    }
+    for flags in [&["--database", &inside("数据 库.DB")][..], &["--root", &root, "--database-from", "APPLICATION.YML"]]
+    {
+        assert_has(&start("db-server", flags).text("get_db_schema", json!({})), &["\n订单\n"]);
+    }
+}

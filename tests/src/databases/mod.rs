@@ -3,5 +3,5 @@
 mod servers;
 mod session;
 
-pub use servers::{Database, PASSWORD};
+pub use servers::{Database, OwnServer, PASSWORD};
 pub use session::Session;

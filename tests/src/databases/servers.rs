@@ -1,6 +1,7 @@
 //! Throwaway PostgreSQL and MariaDB servers on loopback: one of each for the whole run, and a
 //! database of its own for each test.
 
+use std::io::Write;
 use std::net::TcpListener;
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
@@ -18,8 +19,11 @@ pub const PASSWORD: &str = "violet-garden-42";
 
 const NOBODY: u32 = 65534;
 
-/// Runs a server until its own input closes, as it does however the tests end, and then tidies up.
-const WATCHDOG: &str = r#"folder=$1; shift; "$@" & read -r _; kill $!; wait; rm -rf "$folder""#;
+/// Runs a server until its own input closes, as it does however the tests end, and then tidies up. Each line of
+/// that input is a signal to restart it with.
+const WATCHDOG: &str = r#"folder=$1; shift; "$@" &
+    while read -r signal; do kill -s "$signal" $!; wait; "$@" & done
+    kill $!; wait; rm -rf "$folder""#;
 
 pub struct Database {
     pub url: String,
@@ -89,6 +93,37 @@ impl Database {
     }
 }
 
+/// A server that one test has to itself, and so may restart.
+pub struct OwnServer {
+    server: Server,
+    pub database: Database,
+}
+
+impl OwnServer {
+    pub fn postgres() -> Option<Self> {
+        Self::of(Server::postgres(), "PostgreSQL")
+    }
+
+    pub fn mariadb() -> Option<Self> {
+        Self::of(Server::mariadb(), "MariaDB")
+    }
+
+    fn of(server: Option<Server>, engine: &str) -> Option<Self> {
+        let database = Database::create(server.as_ref(), engine, "SELECT 1")?;
+        Some(Self { server: server?, database })
+    }
+
+    /// Starts a restart that waits for no client.
+    pub fn restart(&mut self) {
+        let signal = if self.server.scheme == "postgres" { "INT" } else { "TERM" };
+        writeln!(self.server.watchdog.stdin.as_mut().unwrap(), "{signal}").unwrap();
+    }
+
+    pub fn wait_until_ready(&self) {
+        assert!(self.server.becomes_ready(), "the {} server did not start again", self.server.scheme);
+    }
+}
+
 struct Server {
     scheme: &'static str,
     own_database: &'static str,
@@ -133,6 +168,13 @@ impl Server {
         }))
     }
 
+    fn becomes_ready(&self) -> bool {
+        (0..1200).any(|_| {
+            std::thread::sleep(Duration::from_millis(100));
+            Session::open(&self.url(self.own_database)).is_ok()
+        })
+    }
+
     fn url(&self, database: &str) -> String {
         format!("{}://tester:{PASSWORD}@127.0.0.1:{}/{database}", self.scheme, self.port)
     }
@@ -174,11 +216,7 @@ impl Home {
     }
 
     fn until_ready(&self, server: Server) -> Server {
-        let mut attempts = (0..1200).map(|_| {
-            std::thread::sleep(Duration::from_millis(100));
-            Session::open(&server.url(server.own_database)).is_ok()
-        });
-        assert!(attempts.any(|is_ready| is_ready), "the {} server did not start:\n{}", server.scheme, self.log());
+        assert!(server.becomes_ready(), "the {} server did not start:\n{}", server.scheme, self.log());
         server
     }
 

@@ -32,14 +32,34 @@ impl Session {
 
     #[track_caller]
     pub fn run(&mut self, statements: &str) -> &mut Self {
+        self.try_run(statements).unwrap();
+        self
+    }
+
+    /// Runs a statement that the engine may refuse.
+    pub fn takes(&mut self, statement: &str) -> bool {
+        self.try_run(statement).is_ok()
+    }
+
+    fn try_run(&mut self, statements: &str) -> sqlx::Result<()> {
         let script = sqlx::raw_sql(AssertSqlSafe(statements));
-        let outcome = match &mut self.connection {
+        match &mut self.connection {
             Engine::Sqlite(connection) => self.runtime.block_on(script.execute(connection)).map(drop),
             Engine::Postgres(connection) => self.runtime.block_on(script.execute(connection)).map(drop),
             Engine::Mysql(connection) => self.runtime.block_on(script.execute(connection)).map(drop),
+        }
+    }
+
+    /// The one number that `query` gives.
+    #[track_caller]
+    pub fn number(&mut self, query: &str) -> i64 {
+        let query = AssertSqlSafe(query);
+        let number = match &mut self.connection {
+            Engine::Sqlite(connection) => self.runtime.block_on(sqlx::query_scalar(query).fetch_one(connection)),
+            Engine::Postgres(connection) => self.runtime.block_on(sqlx::query_scalar(query).fetch_one(connection)),
+            Engine::Mysql(connection) => self.runtime.block_on(sqlx::query_scalar(query).fetch_one(connection)),
         };
-        outcome.unwrap();
-        self
+        number.unwrap()
     }
 
     /// Waits until SQLite has closed its files, which dropping does not.
