@@ -102,3 +102,12 @@ fn ddl_outside_the_root_decides_whose_a_column_is() {
     let mut server = start("code-server", &["--root", &project.path("app"), "--ddl", &project.path("db.sql")]);
     assert_eq!(rows(&server.json("find_table_usage", arguments))[1], "statement read main.py:2");
 }
+
+#[test]
+fn only_lock_files_are_left_out_of_the_search_by_name() {
+    let schema = ("schema.sql", "create table orders (unit_price int);");
+    let project = Project::with(&[schema, ("Block.html", "{{ unitPrice }}"), ("app-lock.json", r#"{"unitPrice": 1}"#)]);
+    let uses =
+        project.serve("code-server").items("find_table_usage", json!({"table": "orders", "column": "unit_price"}));
+    assert_eq!(field(&uses, "file"), ["schema.sql", "Block.html"]);
+}

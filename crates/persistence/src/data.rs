@@ -43,9 +43,7 @@ pub trait Library {
     fn serve(&self, _view: &django::View, _effects: &mut Effects) {}
 
     /// The statements that are declared apart from the code, whether or not it runs them.
-    fn declared(&self) -> Vec<Statement> {
-        Vec::new()
-    }
+    fn declared(&self, _catalog: &Catalog, _each: &mut dyn FnMut(Statement)) {}
 }
 
 /// One run of one function.
@@ -69,6 +67,8 @@ pub struct Effects {
     pub replaces_callees: bool,
     /// It goes to the database, and nothing shows to which table.
     pub has_unknown_table: bool,
+    /// A limit ended the reading, so it may touch more than `statements` say.
+    pub is_cut_short: bool,
 }
 
 pub struct Data<'p> {
@@ -101,8 +101,8 @@ impl<'p> Data<'p> {
         effects
     }
 
-    pub fn declared(&self) -> Vec<Statement> {
-        self.libraries.iter().flat_map(|library| library.declared()).collect()
+    pub fn declared(&self, each: &mut dyn FnMut(Statement)) {
+        self.libraries.iter().for_each(|library| library.declared(&self.mapping.catalog, each));
     }
 }
 

@@ -9,6 +9,7 @@
 
 mod catalog;
 mod data;
+mod distinct;
 pub mod django;
 mod gorm;
 mod jpa;
@@ -28,9 +29,11 @@ mod statement;
 mod strings;
 mod typeorm;
 mod unread;
+mod xml_file;
 
 pub use catalog::{Catalog, KnownTable, Table};
 pub use data::{Data, Effects, Library, Scene};
+pub use distinct::Distinct;
 pub use mapping::{Binding, Entity, Field, Mapping, Mention, MentionKind};
 pub use project::Project;
 pub use sql_text::SqlText;

@@ -1,8 +1,10 @@
 //! The lines of Liquibase's XML changelogs that name a table or a column.
 
-use throughline_core::xml::{self, Node};
+use throughline_core::Note;
+use throughline_core::xml::Node;
 
-use crate::{Mapping, Mention, MentionKind, Place, Project};
+use crate::xml_file::XmlFile;
+use crate::{Mapping, Mention, MentionKind, Project};
 
 /// The attribute that names a table, with those that list its columns.
 const ATTRIBUTES: [(&str, &[&str]); 3] = [
@@ -13,18 +15,16 @@ const ATTRIBUTES: [(&str, &[&str]); 3] = [
 
 pub(crate) fn add_mentions(project: &Project, mapping: &mut Mapping) {
     for (path, text) in project.texts("xml").iter().filter(|(_, text)| text.contains("<databaseChangeLog")) {
-        let blank_lines = text[..text.len() - text.trim_start().len()].matches('\n').count();
-        let Ok(document) = xml::parse(text.trim_start()) else {
-            project.note([throughline_core::Note::about(*path, "bad_changelog", "not valid XML, so it was not read")]);
+        let Ok(file) = XmlFile::parse(path, text) else {
+            project.note([Note::about(*path, "bad_changelog", "not valid XML, so it was not read")]);
             continue;
         };
-        let breaks = Vec::from_iter(text.trim_start().match_indices('\n').map(|(at, _)| at));
-        for change in document.descendants().filter(Node::is_element) {
+        for change in file.document.descendants().filter(Node::is_element) {
             for (table, column, byte) in named_by(change) {
                 let table = mapping.catalog.table(change.attribute("schemaName"), table);
                 mapping.mentions.push(Mention {
                     kind: MentionKind::Migration,
-                    place: Place::new(path, 1 + blank_lines + breaks.partition_point(|at| *at < byte)),
+                    place: file.place_at(byte),
                     symbol: change.tag_name().name().into(),
                     table,
                     column: column.map(|name| mapping.catalog.column(table, name.trim())),

@@ -4,13 +4,13 @@ use foldhash::HashMap;
 use throughline_program::Sym;
 use throughline_syntax::Name;
 
-use crate::{Catalog, Place, Table};
+use crate::{Catalog, Distinct, Place, Table};
 
 #[derive(Debug, Default)]
 pub struct Mapping {
     pub catalog: Catalog,
     pub mentions: Vec<Mention>,
-    pub bindings: Vec<Binding>,
+    pub bindings: Distinct<Binding>,
     entities: Vec<Entity>,
     by_class: HashMap<Sym, usize>,
 }

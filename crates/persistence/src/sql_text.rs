@@ -10,6 +10,8 @@ pub struct SqlText {
     /// From which byte on the text is at which place. None for text that a library adds.
     places: Vec<(usize, Option<Place>)>,
     splices: Vec<Splice>,
+    /// Where a limit left out text that the source does spell.
+    cut_at: Option<Place>,
 }
 
 impl SqlText {
@@ -17,8 +19,8 @@ impl SqlText {
         &self.text
     }
 
-    pub fn splices(&self) -> &[Splice] {
-        &self.splices
+    pub fn cut_short(&mut self, place: Place) {
+        self.cut_at.get_or_insert(place);
     }
 
     /// Text that stands on one line of the source, whatever line breaks it holds.
@@ -50,6 +52,16 @@ impl SqlText {
         self.places.extend(other.places.iter().map(|(at, place)| (self.text.len() + at, *place)));
         self.text += &other.text;
         self.splices.extend(other.splices.iter().cloned());
+        self.cut_at = self.cut_at.or(other.cut_at);
+    }
+
+    /// A fragment, with the text that makes a statement of it.
+    pub fn between(&self, before: &str, after: &str) -> Self {
+        let mut whole = Self::default();
+        whole.push_implied(before);
+        whole.append(self);
+        whole.push_implied(after);
+        whole
     }
 
     pub fn place_at(&self, byte: usize) -> Option<Place> {
@@ -73,7 +85,13 @@ impl SqlText {
             statement.add(Touch { table, column, mode: found.mode, named_at, is_sure: found.is_sure });
         }
         statement.unknown.extend(usage.unknown_at.iter().filter_map(|at| self.place_at(*at)));
-        statement.splices.extend(self.splices.iter().cloned());
+        self.add_holes_to(statement);
         usage
+    }
+
+    /// Its splices, and what a limit left out.
+    pub fn add_holes_to(&self, statement: &mut Statement) {
+        statement.splices.extend(self.splices.iter().cloned());
+        self.cut_at.into_iter().for_each(|place| statement.cut_short(place));
     }
 }

@@ -4,7 +4,7 @@ use throughline_program::{Program, Site, Sym};
 use throughline_sql::usage::Mode;
 use throughline_syntax::Name;
 
-use crate::{Catalog, Entity, Table};
+use crate::{Catalog, Distinct, Entity, Table};
 
 /// A line of any file of the project.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -21,10 +21,12 @@ pub struct Statement {
     /// Such as `OrderMapper.search` or `Order.findMany`. It holds names, and never a literal's value.
     pub name: String,
     pub place: Place,
-    pub touches: Vec<Touch>,
-    pub splices: Vec<Splice>,
-    /// Where a table's name is computed, or a stored procedure is called.
-    pub unknown: Vec<Place>,
+    pub touches: Distinct<Touch>,
+    pub splices: Distinct<Splice>,
+    /// Where a table's name is computed, a stored procedure is called, or a limit ended the reading.
+    pub unknown: Distinct<Place>,
+    /// A limit is among the reasons for `unknown`.
+    pub is_cut_short: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -63,13 +65,30 @@ impl Place {
 
 impl Statement {
     pub fn new(library: &'static str, name: impl Into<String>, place: Place) -> Self {
-        Self { library, name: name.into(), place, touches: Vec::new(), splices: Vec::new(), unknown: Vec::new() }
+        let (touches, splices, unknown) = Default::default();
+        Self { library, name: name.into(), place, touches, splices, unknown, is_cut_short: false }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.touches.is_empty() && self.splices.is_empty() && self.unknown.is_empty()
     }
 
     pub fn add(&mut self, touch: Touch) {
-        if !self.touches.contains(&touch) {
-            self.touches.push(touch);
-        }
+        self.touches.push(touch);
+    }
+
+    /// A limit kept what is written at `place` from being read whole.
+    pub fn cut_short(&mut self, place: Place) {
+        self.unknown.push(place);
+        self.is_cut_short = true;
+    }
+
+    /// Takes in a statement that was made of one of its clauses, with the touches for which `is_own` holds.
+    pub fn absorb(&mut self, part: Self, is_own: impl Fn(&Touch) -> bool) {
+        self.touches.extend(part.touches.into_iter().filter(is_own));
+        self.splices.extend(part.splices);
+        self.unknown.extend(part.unknown);
+        self.is_cut_short |= part.is_cut_short;
     }
 
     /// The table, through a library that knows its name.

@@ -7,7 +7,7 @@ use anyhow::Result;
 use foldhash::{HashMap, HashSet};
 use throughline_core::files::{Snapshot, is_test_file};
 use throughline_core::{Cancel, Note, Progress};
-use throughline_persistence::{Catalog, Data, Effects, Project, Statement};
+use throughline_persistence::{Catalog, Data, Effects, Place, Project, Statement, Touch};
 use throughline_program::{FileId, Frame, Program, Resolver, Site, Sym};
 use throughline_routes::{Endpoint, Middleware};
 use throughline_sql::SecretFilter;
@@ -21,6 +21,12 @@ use crate::{entries, front_end, responses};
 
 /// Beyond this many kinds of caller, a function is read as if nothing were known of the next.
 const FRAME_LIMIT: usize = 1000;
+/// In a graph of more nodes than this, each function is allowed far fewer.
+const LARGE_GRAPH: usize = 200_000;
+const FRAME_LIMIT_WHEN_LARGE: usize = 10;
+/// Entities that all load each other give each statement every column. Past this many in all, statements keep only
+/// their tables and the columns that they name.
+const TOUCH_LIMIT: usize = 2_000_000;
 
 /// The libraries recurse through expressions, which may be nested as deep as the parser allows. Only what is used is paid for.
 const STACK_SIZE: usize = 256 << 20;
@@ -43,6 +49,7 @@ pub enum Ddl<'a> {
 }
 
 struct Builder<'b> {
+    project: &'b Project<'b>,
     resolver: &'b Resolver<'b>,
     data: &'b Data<'b>,
     callbacks: Callbacks<'b>,
@@ -51,6 +58,8 @@ struct Builder<'b> {
     frame_counts: HashMap<Sym, usize>,
     pending: Vec<(NodeId, Frame)>,
     statements: HashMap<Statement, usize>,
+    touch_count: usize,
+    cut_short: HashSet<Place>,
     /// The files with a function that could not be read. A fault costs no more than that function.
     failed: BTreeSet<&'b str>,
     /// The files of front ends. Their callers' classes tell of no table, and would multiply the nodes.
@@ -69,6 +78,9 @@ impl Traces {
         let (nodes, ids, frame_counts, pending, statements, failed) = Default::default();
         let (callbacks, in_browser) = (Callbacks::find(&resolver), files_in_browser(subject));
         let mut builder = Builder {
+            project: &project,
+            touch_count: 0,
+            cut_short: HashSet::default(),
             resolver: &resolver,
             data: &data,
             callbacks,
@@ -80,7 +92,8 @@ impl Traces {
             failed,
             in_browser,
         };
-        let entries = subject.endpoints.iter().map(|endpoint| builder.entry(endpoint)).collect();
+        let entries =
+            subject.endpoints.iter().map(|it| cancel.check().map(|()| builder.entry(it))).collect::<Result<_, _>>()?;
         let own =
             program.files().filter(|(id, file)| program.family(*id) != Family::Outline && !is_test_file(&file.path));
         let files = Vec::from_iter(own.map(|(id, _)| id));
@@ -92,9 +105,9 @@ impl Traces {
             progress.advance();
         }
         builder.finish_pending(cancel)?;
-        data.declared().into_iter().for_each(|statement| _ = builder.statement(statement));
+        data.declared(&mut |statement| _ = builder.statement(statement));
 
-        let Builder { nodes, statements, failed, .. } = builder;
+        let Builder { nodes, statements, failed, cut_short, .. } = builder;
         project.note(Note::naming(
             "trace_failed",
             "a fault of Throughline's left calls unread in",
@@ -106,12 +119,12 @@ impl Traces {
             statements: statements.into_iter().map(|(statement, _)| statement).collect(),
             nodes,
             entries,
-            front_end: front_end::read(&resolver, subject.snapshot, subject.endpoints),
+            front_end: front_end::read(&resolver, subject.snapshot, subject.endpoints, cancel),
             notes: project.notes(),
+            cut_short,
             ..Self::default()
         };
-        let endpoints = subject.endpoints.iter().enumerate();
-        traces.exposures = endpoints.flat_map(|(at, it)| responses::exposures(&traces, &data, at, it)).collect();
+        traces.exposures = responses::exposures(&traces, &data, subject.endpoints, cancel);
         traces.mapping = data.mapping;
         cancel.check()?;
         traces.turn_edges();
@@ -162,6 +175,9 @@ impl Builder<'_> {
             steps.push(Step { line, target: Target::Node(self.nodes.len(), Tie::Call) });
             self.nodes.push(Node { function: frame.function, is_general: false, steps: own });
         }
+        if effects.is_cut_short {
+            self.cut_short(Place::new(&endpoint.file, endpoint.line));
+        }
         self.add_effects(effects, line, Tie::Call, &mut steps);
         steps
     }
@@ -170,8 +186,9 @@ impl Builder<'_> {
         if let Some(known) = self.ids.get(&frame) {
             return *known;
         }
+        let limit = if self.nodes.len() < LARGE_GRAPH { FRAME_LIMIT } else { FRAME_LIMIT_WHEN_LARGE };
         let count = self.frame_counts.entry(frame.function).or_default();
-        if (*count >= FRAME_LIMIT || self.in_browser.contains(&frame.function.file)) && !frame.is_general() {
+        if (*count >= limit || self.in_browser.contains(&frame.function.file)) && !frame.is_general() {
             return self.node(Frame::of(frame.function));
         }
         *count += 1;
@@ -182,7 +199,19 @@ impl Builder<'_> {
         id
     }
 
-    fn statement(&mut self, statement: Statement) -> usize {
+    fn statement(&mut self, mut statement: Statement) -> usize {
+        if let Some(known) = self.statements.get(&statement) {
+            return *known;
+        }
+        let is_implied = |it: &Touch| it.column.is_some() && it.named_at.is_none();
+        if self.touch_count > TOUCH_LIMIT && statement.touches.iter().any(is_implied) {
+            statement.touches.retain(|it| !is_implied(it));
+            statement.cut_short(statement.place);
+        }
+        if statement.is_cut_short {
+            self.project.note_cut_short(statement.place);
+        }
+        self.touch_count += statement.touches.len();
         let next = self.statements.len();
         *self.statements.entry(statement).or_insert(next)
     }
@@ -201,9 +230,13 @@ impl Builder<'_> {
     fn steps(&mut self, frame: &Frame) -> Vec<Step> {
         let (program, scene, mut steps) = (self.resolver.program, self.data.scene(frame), Vec::new());
         self.add_effects(scene.effects_of_entering(), program[frame.function].line, Tie::Callback, &mut steps);
-        for site in self.resolver.body(frame.function) {
+        let cancel = self.project.cancel;
+        for site in self.resolver.body(frame.function).take_while(|_| !cancel.is_cancelled()) {
             let (line, effects, callees) =
                 (program[site].line, scene.effects_at(site), self.resolver.callees(site, frame));
+            if effects.is_cut_short {
+                self.cut_short(Place::of_site(program, site));
+            }
             if effects.replaces_callees {
                 self.add_effects(effects, line, Tie::Call, &mut steps);
                 continue;
@@ -235,6 +268,11 @@ impl Builder<'_> {
         steps
     }
 
+    fn cut_short(&mut self, place: Place) {
+        self.project.note_cut_short(place);
+        self.cut_short.insert(place);
+    }
+
     fn add_effects(&mut self, effects: Effects, line: u32, tie: Tie, steps: &mut Vec<Step>) {
         for statement in effects.statements {
             steps.push(Step { line, target: Target::Statement(self.statement(statement)) });
@@ -242,7 +280,9 @@ impl Builder<'_> {
         for frame in effects.calls {
             steps.push(Step { line, target: Target::Node(self.node(frame), tie) });
         }
-        steps.extend(effects.has_unknown_table.then_some(Step { line, target: Target::UnknownTable }));
+        steps.extend(
+            (effects.has_unknown_table || effects.is_cut_short).then_some(Step { line, target: Target::UnknownTable }),
+        );
     }
 }
 

@@ -22,6 +22,8 @@ pub struct Traces {
     pub front_end: FrontEnd,
     pub exposures: Vec<Exposure>,
     pub notes: Vec<Note>,
+    /// The lines whose [`Target::UnknownTable`] is due to a limit.
+    pub(crate) cut_short: HashSet<Place>,
     pub(crate) above: Above,
 }
 
@@ -133,7 +135,7 @@ impl Traces {
     }
 
     /// `nodes`, and all that lead to one.
-    pub(crate) fn nodes_above(&self, nodes: &[NodeId]) -> HashSet<NodeId> {
+    fn nodes_above(&self, nodes: &[NodeId]) -> HashSet<NodeId> {
         let (mut pending, mut seen) = (nodes.to_vec(), HashSet::default());
         while let Some(node) = pending.pop() {
             if seen.insert(node) {
@@ -150,24 +152,29 @@ impl Traces {
 
     /// The lines of a shortest chain of calls from an endpoint's handler to a statement, and that statement's own.
     pub fn way_to(&self, program: &Program, endpoint: usize, statement: usize) -> Vec<Place> {
-        let (mut pending, mut seen) = (VecDeque::from([(None, Vec::new())]), HashSet::default());
-        while let Some((node, way)) = pending.pop_front() {
-            let node: Option<&Node> = node;
+        // Each node that is met, with the place here of the one before it and the line that leads from that.
+        let (mut met, mut seen) = (vec![(None::<&Node>, 0, None)], HashSet::default());
+        let mut at = 0;
+        while let Some(&(node, ..)) = met.get(at) {
+            let written = node.filter(|it| program[it.function].shape().body.is_some());
+            let line = |step: &Step| written.map(|it| Place::new(&program[it.function.file].path, step.line as usize));
             for step in node.map_or(&self.entries[endpoint], |node| &node.steps) {
-                let written = node.filter(|it| program[it.function].shape().body.is_some());
-                let line = written.map(|it| Place::new(&program[it.function.file].path, step.line as usize));
-                let longer = || Vec::from_iter(way.iter().copied().chain(line));
                 match step.target {
                     Target::Statement(it) if it == statement => {
-                        let own = Some(self.statements[it].place).filter(|place| Some(*place) != line);
-                        return longer().into_iter().chain(own).collect();
+                        let own = Some(self.statements[it].place).filter(|place| Some(*place) != line(step));
+                        let before = std::iter::successors(Some(at), |at| (*at > 0).then(|| met[*at].1));
+                        let mut way =
+                            Vec::from_iter([own, line(step)].into_iter().chain(before.map(|at| met[at].2)).flatten());
+                        way.reverse();
+                        return way;
                     }
                     Target::Node(next, tie) if tie != Tie::Around && seen.insert(next) => {
-                        pending.push_back((Some(&self.nodes[next]), longer()));
+                        met.push((Some(&self.nodes[next]), at, line(step)))
                     }
                     _ => {}
                 }
             }
+            at += 1;
         }
         Vec::new()
     }

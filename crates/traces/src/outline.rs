@@ -1,6 +1,8 @@
 //! One endpoint's calls as a short tree: those that lead to a statement or a finding, and the services beside them.
 
-use foldhash::HashSet;
+use std::cell::LazyCell;
+
+use foldhash::{HashMap, HashSet};
 use throughline_core::files::{file_name, file_stem, folder_of};
 use throughline_core::secrets::name_words;
 use throughline_core::text::among;
@@ -15,6 +17,8 @@ use crate::{NodeId, Step, Target, Tie, Traces};
 const SERVICE_DEPTH: usize = 2;
 /// A chain of calls is not shown below this depth, which also bounds the recursion.
 const DEPTH_LIMIT: usize = 40;
+
+const PAST_A_LIMIT: &str = "it is too large or too deep to read whole";
 
 /// In the name of a class or a file, these mark plumbing.
 const PLUMBING: &str = "util utils helper helpers tool tools result response resp log logs logger logging error errors \
@@ -59,13 +63,31 @@ impl Traces {
             node.steps.iter().any(|it| matches!(it.target, Target::Statement(_) | Target::UnknownTable))
                 || marked.iter().any(holds) && !is_accessor(program, node.function)
         };
-        let leading = self.nodes_above(&Vec::from_iter(reached.iter().copied().filter(is_notable)));
+        let leading = self.leading_to(reached.iter().copied().filter(is_notable).collect(), &reached);
         let mut outline = Outline { traces: self, program, leading, shown: HashSet::default(), rows: Vec::new() };
         // What runs around every request is told last, so that a function is shown under the handler where it can be.
         let (around, own): (Vec<_>, Vec<_>) =
             self.entries[endpoint].iter().partition(|it| matches!(it.target, Target::Node(_, Tie::Around)));
         outline.add(&[own, around].concat(), file.into(), 0);
         outline.rows
+    }
+
+    /// `goals`, and those of `nodes` that lead to one. Shared code has callers in every other endpoint, so the whole
+    /// graph's edges would cost its size each time.
+    fn leading_to(&self, mut goals: Vec<NodeId>, nodes: &[NodeId]) -> HashSet<NodeId> {
+        let (mut callers, mut leading) = (HashMap::<NodeId, Vec<NodeId>>::default(), HashSet::default());
+        for &node in nodes {
+            for step in &self.nodes[node].steps {
+                if let Target::Node(callee, _) = step.target {
+                    callers.entry(callee).or_default().push(node);
+                }
+            }
+        }
+        while let Some(node) = goals.pop() {
+            leading.insert(node);
+            goals.extend(callers.remove(&node).into_iter().flatten());
+        }
+        leading
     }
 
     /// In the code that serves an endpoint, the nearest first.
@@ -76,9 +98,11 @@ impl Traces {
         let mut gaps = Vec::new();
         for (file, steps) in [(file, &self.entries[endpoint])].into_iter().chain(own) {
             for step in steps {
+                let place = || Place::new(file, step.line as usize);
                 let (name, reason) = match step.target {
                     Target::UnknownCode("") => (String::new(), "the function is computed"),
                     Target::UnknownCode(name) => (name.into(), "its receiver is not known"),
+                    Target::UnknownTable if self.cut_short.contains(&place()) => (String::new(), PAST_A_LIMIT),
                     Target::UnknownTable => (String::new(), "its table is not known"),
                     Target::Node(node, _) if self.lacks_code(program, node, steps) => {
                         let function = self.nodes[node].function;
@@ -86,11 +110,15 @@ impl Traces {
                     }
                     _ => continue,
                 };
-                gaps.push(Gap { place: Place::new(file, step.line as usize), name, reason });
+                gaps.push(Gap { place: place(), name, reason });
             }
         }
         for statement in reached.statements.iter().map(|at| &self.statements[*at]) {
-            let reason = "a table's name is computed, or a procedure is called";
+            let reason = if statement.is_cut_short {
+                PAST_A_LIMIT
+            } else {
+                "a table's name is computed, or a procedure is called"
+            };
             gaps.extend(statement.unknown.iter().map(|place| Gap {
                 place: *place,
                 name: statement.name.clone(),
@@ -107,10 +135,12 @@ impl Traces {
         let function = &program[self.nodes[node].function];
         let is_bare =
             |id: NodeId| self.nodes[id].steps.is_empty() && program[self.nodes[id].function].shape().body.is_none();
-        let line = steps.iter().find(|it| matches!(it.target, Target::Node(id, _) if id == node)).map(|it| it.line);
+        let line = LazyCell::new(|| {
+            steps.iter().find(|it| matches!(it.target, Target::Node(id, _) if id == node)).map(|it| it.line)
+        });
         let stands_in = |step: &Step| match step.target {
             Target::Node(other, _) => program[self.nodes[other].function].name == function.name && !is_bare(other),
-            Target::Statement(_) => Some(step.line) == line,
+            Target::Statement(_) => Some(step.line) == *line,
             _ => false,
         };
         function.kind == DefKind::Method

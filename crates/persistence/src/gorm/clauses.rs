@@ -75,9 +75,12 @@ impl Sender<'_> {
 
     pub fn fragments(&self, value: &At, keeps_unknown: bool) -> Vec<SqlText> {
         let keeps_unknown = keeps_unknown && self.flow.is_string(value);
-        let texts = self.flow.texts(value).into_iter().filter(|it| it.place().is_some() || keeps_unknown);
+        let (texts, is_cut_short) = self.flow.bounded_texts(value);
+        let texts = texts.into_iter().filter(|it| it.place().is_some() || keeps_unknown);
         let texts = texts.map(|it| self.models.naming.filled_after("", &it, &self.mapping.catalog));
-        texts.map(|it| self.flow.sql(&it)).filter(|it| !it.text().trim().is_empty()).collect()
+        let mut texts = Vec::from_iter(texts.map(|it| self.flow.sql(&it)).filter(|it| !it.text().trim().is_empty()));
+        texts.iter_mut().filter(|_| is_cut_short).for_each(|it| it.cut_short(self.flow.place(value)));
+        texts
     }
 
     /// Names the columns in a value of the `clause` package, such as `clause.OnConflict{…}`. False for any other value.
@@ -125,12 +128,9 @@ impl Sender<'_> {
         let statement = &mut self.outcome.statement;
         let mut read = Statement::new(statement.library, "", statement.place);
         let usage = sql.add_to(&mut read, &self.mapping.catalog);
-        let others = read.touches.into_iter().filter(|it| it.column.is_some() || Some(it.table) != source.table);
-        others.for_each(|touch| statement.add(touch));
-        for splice in read.splices {
-            statement.splices.extend((!statement.splices.contains(&splice)).then_some(splice));
-        }
-        self.outcome.has_unknown_table |= !read.unknown.is_empty();
+        self.outcome.has_unknown_table |= !std::mem::take(&mut read.unknown).is_empty() && !read.is_cut_short;
+        self.outcome.is_cut_short |= std::mem::take(&mut read.is_cut_short);
+        statement.absorb(read, |it| it.column.is_some() || Some(it.table) != source.table);
         usage
     }
 }

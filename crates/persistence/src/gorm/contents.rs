@@ -3,12 +3,14 @@
 use std::rc::Rc;
 
 use foldhash::HashSet;
-use throughline_program::{Site, Sym};
-use throughline_syntax::{DefId, ExprKind};
+use throughline_program::Sym;
+use throughline_syntax::{DefId, ExprId, ExprKind};
 
 use super::flow::{Flow, STEP_LIMIT};
 use super::runs::{At, Run};
 use crate::Place;
+
+const USES_PER_STEP: usize = 16;
 
 /// A field or a key that is given a value.
 pub(super) struct Part {
@@ -68,9 +70,14 @@ impl Flow<'_> {
 
     /// Each mention of a local variable or a parameter.
     pub fn uses(&self, run: &Rc<Run>, variable: DefId) -> Vec<At> {
-        let names =
-            |it: &Site| matches!(self.program[*it].kind, ExprKind::Name { binding, .. } if binding == Some(variable));
-        self.resolver.body(run.function).filter(names).map(|it| run.at(it.expr)).collect()
+        let (variable, unit) = (run.function.file.sym(variable), self.program.unit(run.function.file));
+        let uses = self.project.uses_of(variable);
+        let is_in_run = |it: &&ExprId| self.resolver.is_in_body(variable.file.sym(unit[**it].owner), run.function);
+        if self.spend(uses.len() / USES_PER_STEP) {
+            uses.iter().filter(is_in_run).map(|it| run.at(*it)).collect()
+        } else {
+            Vec::new()
+        }
     }
 
     fn follow_use(&self, at: At, contents: &mut Contents, uses: &mut Vec<At>) {

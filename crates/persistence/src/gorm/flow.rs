@@ -11,6 +11,7 @@ use throughline_syntax::{DefId, DefKind, Expr, ExprId, ExprKind, Family, Flags, 
 use super::reaching;
 use super::runs::{At, Caller, DEPTH_LIMIT, Run};
 use crate::Place;
+use crate::Project;
 
 /// How many expressions one search looks at.
 pub(super) const STEP_LIMIT: usize = 600;
@@ -23,6 +24,7 @@ const WRITER_LIMIT: usize = 24;
 type Calls = Rc<[(Sym, Site)]>;
 
 pub(super) struct Flow<'p> {
+    pub project: &'p Project<'p>,
     pub program: &'p Program,
     pub resolver: &'p Resolver<'p>,
     /// Set by a search that ended at a parameter of a [`Caller::Open`] run.
@@ -38,10 +40,20 @@ pub(super) struct Flow<'p> {
 }
 
 impl<'p> Flow<'p> {
-    pub fn new(resolver: &'p Resolver<'p>) -> Self {
+    pub fn new(project: &'p Project<'p>) -> Self {
         let (needs_caller, nesting, references, callers, prepared) = Default::default();
         let fuel = Cell::new(usize::MAX);
-        Self { program: resolver.program, resolver, needs_caller, nesting, references, callers, prepared, fuel }
+        Self {
+            project,
+            program: project.program,
+            resolver: project.resolver,
+            needs_caller,
+            nesting,
+            references,
+            callers,
+            prepared,
+            fuel,
+        }
     }
 
     /// Asks one question. Also says whether it was cut short.
@@ -52,7 +64,12 @@ impl<'p> Flow<'p> {
 
     /// False once the question has had all its steps.
     pub fn step(&self) -> bool {
-        self.fuel.replace(self.fuel.get().saturating_sub(1)) > 0
+        self.spend(1)
+    }
+
+    /// As [`Self::step`], for work that is worth so many.
+    pub fn spend(&self, steps: usize) -> bool {
+        self.fuel.replace(self.fuel.get().saturating_sub(steps)) > 0 && !self.project.cancel.is_cancelled()
     }
 
     pub fn unit(&self, at: &At) -> &'p Unit {
@@ -94,12 +111,9 @@ impl<'p> Flow<'p> {
         At { site, run: Run::new(Frame::of(self.function_of(site)), Caller::Open, 0) }
     }
 
-    /// Those that are sure, tests aside.
+    /// As [`Project::references`].
     pub fn references(&self, sym: Sym) -> Rc<[Site]> {
-        let find = || {
-            let sure = self.resolver.references(sym).into_iter().filter(|it| it.is_resolved);
-            sure.map(|it| it.site).filter(|it| !is_test_file(&self.program[it.file].path)).collect()
-        };
+        let find = || self.project.references(sym).into();
         self.references.borrow_mut().entry(sym).or_insert_with(find).clone()
     }
 

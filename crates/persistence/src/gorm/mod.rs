@@ -64,7 +64,7 @@ pub(crate) fn open<'p>(project: &'p Project<'p>, mapping: &mut Mapping) -> Optio
     if is_v1 && !project.imports(Family::Go, "github.com/jinzhu/gorm") {
         return None;
     }
-    let flow = Flow::new(project.resolver);
+    let flow = Flow::new(project);
     let (naming, generated) = (Naming::read(project, &flow, is_v1), Generated::read(project, &flow));
     let mut gorm = Gorm {
         models: Models::new(flow, naming, generated, is_v1),
@@ -100,7 +100,7 @@ pub(crate) fn open<'p>(project: &'p Project<'p>, mapping: &mut Mapping) -> Optio
 impl Outcome {
     /// None stands for a table that is not known.
     fn tables(&self) -> BTreeSet<Option<(Table, Mode)>> {
-        self.statement.tables().map(Some).chain(self.has_unknown_table.then_some(None)).collect()
+        self.statement.tables().map(Some).chain((self.has_unknown_table || self.is_cut_short).then_some(None)).collect()
     }
 }
 
@@ -109,9 +109,13 @@ impl Gorm<'_> {
     fn find_queries(&mut self, project: &Project) -> (Vec<Query>, Vec<Site>) {
         let (Models { flow, generated, .. }, mut queries, mut generated_queries) =
             (&self.models, Vec::new(), Vec::new());
-        for file in project.files(Family::Go).take_while(|_| !project.cancel.is_cancelled()) {
+        for file in project.files(Family::Go) {
             let unit = project.program.unit(file);
-            for (expr, it) in unit.exprs() {
+            // A query is traced from its end, which spares tracing it again from each of its links.
+            let is_verb = |expr| unit[unit.head(expr)].name().is_some_and(|it| Verb::of(&it).is_some());
+            let calls = unit.exprs().filter(|(_, it)| matches!(it.kind, ExprKind::Call { .. }));
+            let (verbs, others): (Vec<_>, Vec<_>) = calls.partition(|(expr, _)| is_verb(*expr));
+            for (expr, it) in verbs.into_iter().chain(others.into_iter().rev()) {
                 let ExprKind::Call { callee, .. } = it.kind else { continue };
                 let ExprKind::Field { object, name } = unit[callee].kind else { continue };
                 if generated.has(file) {
@@ -126,7 +130,8 @@ impl Gorm<'_> {
                 }
                 let is_other = listed(&name, OTHER_METHODS);
 
-                if !is_other && flow.library_method(&call).is_none() {
+                let is_traced = !is_verb(expr) && self.own_calls.contains(&call.site);
+                if is_traced || !is_other && flow.library_method(&call).is_none() {
                     continue;
                 }
                 let (chain, _) = flow.bounded(|| flow.chain(&call.to(object)));
@@ -148,7 +153,7 @@ impl Gorm<'_> {
             Some((class, verb)) => sender.send_generated(call, class, verb),
             None => Query::at(sender.flow, call).iter().for_each(|query| sender.send(query)),
         });
-        sender.outcome.has_unknown_table |= is_cut_short;
+        sender.outcome.is_cut_short |= is_cut_short;
         sender.outcome
     }
 
@@ -186,13 +191,14 @@ impl Library for Gorm<'_> {
         effects.is_understood |= self.own_calls.contains(&site);
         for plan in self.plans.get(&site).into_iter().flatten() {
             let Some(call) = plan.route.follow(&self.models.flow, scene.frame) else { continue };
-            let Outcome { mut statement, hooks, has_unknown_table, .. } = self.outcome(&call, scene.mapping);
+            let Outcome { mut statement, hooks, has_unknown_table, is_cut_short, .. } =
+                self.outcome(&call, scene.mapping);
             plan.touches.iter().for_each(|touch| statement.add(*touch));
             if let Some(left) = &plan.splices {
-                let mut seen = HashSet::default();
-                statement.splices = left.iter().filter(|it| seen.insert(*it)).cloned().collect();
+                statement.splices = left.iter().cloned().collect();
             }
             effects.has_unknown_table |= has_unknown_table;
+            effects.is_cut_short |= is_cut_short;
             effects.calls.extend(hooks.into_iter().map(Frame::of));
             effects.statements.extend(Some(statement).filter(|it| !it.touches.is_empty()));
         }

@@ -16,6 +16,7 @@ use crate::Place;
 use crate::naming::letters;
 
 const EMBEDDING_LIMIT: usize = 8;
+/// Of those that are looked at, since structs that embed each other multiply theirs at each step.
 const FIELD_LIMIT: usize = 2000;
 
 #[derive(Default)]
@@ -112,8 +113,11 @@ impl<'p> Models<'p> {
 
     pub fn of(&self, class: Sym) -> Rc<Model> {
         let read = || {
-            let mut fields = Vec::new();
-            self.gather(&mut vec![class], "", &mut fields);
+            let (mut fields, mut seen) = (Vec::new(), 0);
+            self.gather(&mut vec![class], "", &mut seen, &mut fields);
+            if seen > FIELD_LIMIT {
+                self.flow.project.note_cut_short(Place::of_sym(self.flow.program, class));
+            }
             // A struct's own field hides one that it embeds.
             fields.sort_by_key(|(depth, _)| *depth);
             let mut model = Model::default();
@@ -132,16 +136,18 @@ impl<'p> Models<'p> {
     }
 
     /// `path` leads from the model to the embedded struct whose fields are wanted.
-    fn gather(&self, path: &mut Vec<Sym>, prefix: &str, found: &mut Vec<(usize, Member)>) {
+    fn gather(&self, path: &mut Vec<Sym>, prefix: &str, seen: &mut usize, found: &mut Vec<(usize, Member)>) {
         let (Flow { program, resolver, .. }, class) = (&self.flow, path[path.len() - 1]);
         for (_, def) in program.unit(class.file).members(class.def) {
+            *seen += 1;
+            if *seen > FIELD_LIMIT {
+                return;
+            }
             let (field, depth) = (class.file.sym(def), path.len());
             let (definition, tags) = (&program[field], Tags::of(program, field, self.is_v1));
             let is_hidden =
                 !definition.name.starts_with(char::is_uppercase) || tags.get("-").is_some_and(|it| it != "migration");
-            let Some(ty) =
-                definition.ty.filter(|_| definition.kind == DefKind::Field && !is_hidden && found.len() < FIELD_LIMIT)
-            else {
+            let Some(ty) = definition.ty.filter(|_| definition.kind == DefKind::Field && !is_hidden) else {
                 continue;
             };
             let natures = resolver.type_natures(class.file.site(ty));
@@ -173,7 +179,7 @@ impl<'p> Models<'p> {
             match (inner, definition.is(Flags::EMBEDDED) || tags.has("embedded")) {
                 (Some(inner), true) if depth < EMBEDDING_LIMIT && !path.contains(&inner) => {
                     path.push(inner);
-                    self.gather(path, &inner_prefix, found);
+                    self.gather(path, &inner_prefix, seen, found);
                     path.pop();
                 }
                 (None, true) if foreign.ends_with("gorm.Model") => {

@@ -22,6 +22,7 @@ pub(super) struct Outcome {
     pub statement: Statement,
     pub hooks: Vec<Sym>,
     pub has_unknown_table: bool,
+    pub is_cut_short: bool,
     /// The columns that it leaves out by name, and so does not touch.
     pub omitted: Vec<Mention>,
 }
@@ -50,7 +51,13 @@ pub(super) struct Sender<'s> {
 impl<'s> Sender<'s> {
     pub fn new(models: &'s Models<'s>, mapping: &'s Mapping, call: &At) -> Self {
         let statement = Statement::new(LIBRARY, "", models.flow.place(call));
-        let outcome = Outcome { statement, hooks: Vec::new(), has_unknown_table: false, omitted: Vec::new() };
+        let outcome = Outcome {
+            statement,
+            hooks: Vec::new(),
+            has_unknown_table: false,
+            is_cut_short: false,
+            omitted: Vec::new(),
+        };
         Self { flow: &models.flow, models, mapping, outcome, depth: 0, parts: 0 }
     }
 
@@ -59,7 +66,8 @@ impl<'s> Sender<'s> {
             return;
         }
         let sources = self.sources(query);
-        self.outcome.has_unknown_table |= sources.is_empty() || query.chain.is_cut_short;
+        self.outcome.has_unknown_table |= sources.is_empty();
+        self.outcome.is_cut_short |= query.chain.is_cut_short;
         if self.depth == 0 {
             let class = sources
                 .iter()
@@ -90,6 +98,7 @@ impl<'s> Sender<'s> {
 
     /// Runs `part` one level down, unless the query has grown beyond reason.
     pub fn nested(&mut self, part: impl FnOnce(&mut Self)) {
+        self.outcome.is_cut_short |= self.parts >= PART_LIMIT;
         if self.depth < NESTING_LIMIT && self.parts < PART_LIMIT {
             (self.depth, self.parts) = (self.depth + 1, self.parts + 1);
             part(self);
@@ -142,9 +151,7 @@ impl<'s> Sender<'s> {
     }
 
     fn written_source(&self, text: SqlText, class: Option<Sym>) -> Source {
-        let mut whole = SqlText::default();
-        whole.push_implied("SELECT 1 FROM ");
-        whole.append(&text);
+        let whole = text.between("SELECT 1 FROM ", "");
         let (catalog, usage) = (&self.mapping.catalog, whole.usage(&self.mapping.catalog));
         let first =
             usage.uses.iter().find(|it| it.column.is_none()).filter(|_| !text.text().trim_start().starts_with('('));

@@ -42,17 +42,26 @@ struct Reader<'r> {
     /// A table's name may be kept in a field. A field that goes into a condition holds data.
     follows_fields: bool,
     steps: usize,
+    is_too_deep: bool,
     open: Vec<(Site, Option<Site>)>,
 }
 
 impl Flow<'_> {
     /// One for each way in which it is built, and for each item of a list.
     pub fn texts(&self, at: &At) -> Vec<Text> {
-        Reader { flow: self, follows_fields: false, steps: 0, open: Vec::new() }.texts(at)
+        self.bounded_texts(at).0
+    }
+
+    /// Also says whether a limit has made a hole of a part that the source does spell.
+    pub fn bounded_texts(&self, at: &At) -> (Vec<Text>, bool) {
+        let mut reader = Reader::new(self, false);
+        let texts = reader.texts(at);
+        let is_too_long = texts.iter().any(|it| it.0.len() >= PIECE_LIMIT);
+        (texts, is_too_long || reader.is_too_deep || reader.steps > STEP_LIMIT)
     }
 
     pub fn table_texts(&self, at: &At) -> Vec<Text> {
-        Reader { flow: self, follows_fields: true, steps: 0, open: Vec::new() }.texts(at)
+        Reader::new(self, true).texts(at)
     }
 
     /// The texts that have no hole.
@@ -83,9 +92,14 @@ impl Flow<'_> {
     }
 }
 
-impl Reader<'_> {
+impl<'r> Reader<'r> {
+    fn new(flow: &'r Flow<'r>, follows_fields: bool) -> Self {
+        Self { flow, follows_fields, steps: 0, is_too_deep: false, open: Vec::new() }
+    }
+
     fn texts(&mut self, at: &At) -> Vec<Text> {
         self.steps += 1;
+        self.is_too_deep |= self.open.len() > NESTING_LIMIT;
         if self.steps > STEP_LIMIT || self.open.len() > NESTING_LIMIT || self.open.contains(&at.key()) {
             return vec![Text(vec![Piece::Unknown(at.site)])];
         }

@@ -6,7 +6,7 @@ use super::annotation::Annotation;
 use super::entities;
 use super::members::{Member, mapped_lineage, maps_getters, stored_members};
 use super::model::{Attribute, Class, Column, Kind, Link, Model, Relation, Strategy};
-use crate::{Catalog, Project, Table};
+use crate::{Catalog, Place, Project, Table};
 
 /// Objects that embed each other can double their fields at each step.
 const ATTRIBUTE_LIMIT: usize = 2000;
@@ -36,7 +36,7 @@ struct Around<'r> {
 }
 
 pub(super) fn read(project: &Project, catalog: &Catalog, model: &mut Model) {
-    for id in 0..model.classes.len() {
+    for id in (0..model.classes.len()).take_while(|_| !project.cancel.is_cancelled()) {
         let class = &model.classes[id];
         let maps_getters = !class.is_relational && maps_getters(project.resolver, class.sym);
         let attributes =
@@ -81,6 +81,9 @@ impl<'r> Reader<'r> {
             let around =
                 Around { table, path, column_prefix, embedders, overrides, is_id: false, is_in_element: false };
             self.add_members(*holder, self.class.sym, &around);
+        }
+        if self.members_seen > ATTRIBUTE_LIMIT {
+            self.project.note_cut_short(Place::of_sym(self.project.program, self.class.sym));
         }
         self.attributes
     }

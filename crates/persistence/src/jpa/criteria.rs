@@ -1,5 +1,6 @@
 //! Queries that are built from objects: Specifications, the Criteria API and QueryDSL.
 
+use foldhash::HashSet;
 use throughline_core::text::listed;
 use throughline_program::{Frame, Site, Sym};
 use throughline_syntax::{DefId, DefKind, ExprKind, Flags};
@@ -31,7 +32,7 @@ impl Jpa<'_> {
             Some((site, is_step.then(|| self.path_at(site, frame, 0))??))
         });
         let paths = Vec::from_iter(paths);
-        let is_inner = |site: Site| paths.iter().any(|(outer, _)| self.before(*outer) == Some(site));
+        let inner = HashSet::from_iter(paths.iter().filter_map(|(outer, _)| self.before(*outer)));
         let mut changes = false;
         for (site, path) in &paths {
             let (own, taker) = (Call::at(resolver, *site).map_or("", |it| it.name), Call::taking(resolver, *site));
@@ -42,7 +43,7 @@ impl Jpa<'_> {
                 _ if is_fetched || listed(verb, "selectFrom select") => Purpose::Loaded,
                 _ if listed(own, JOINS) || listed(verb, JOINS) => Purpose::Joined,
                 "set" | "setNull" => Purpose::Assigned,
-                _ if is_inner(*site) => continue,
+                _ if inner.contains(site) => continue,
                 _ => Purpose::Compared,
             };
             let new = || Statement::new("JPA", self.name_around(*site), Place::of_site(program, *site));

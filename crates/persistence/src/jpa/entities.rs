@@ -8,7 +8,7 @@ use super::annotation::Annotation;
 use super::model::{Class, Model, Strategy};
 use super::names::Names;
 use super::{attributes, links, mentions, repositories};
-use crate::{Catalog, Mapping, Project, Table};
+use crate::{Catalog, Distinct, Mapping, Project, Table};
 
 const RELATIONAL_PACKAGES: [&str; 3] =
     ["org.springframework.data.relational", "org.springframework.data.jdbc", "org.springframework.data.r2dbc"];
@@ -73,15 +73,13 @@ fn relational_classes(project: &Project) -> Vec<Sym> {
     let stored = repositories::all(project).into_iter().map(|(_, domain)| domain);
     let mut found = Vec::from_iter(classes(project).filter(is_marked).chain(stored).filter(is_free));
     found.sort();
-    found.dedup();
+    let mut found = Distinct::from_iter(found);
     let (has_aggregates, mut next) = (!uses(RELATIONAL_PACKAGES[2]), 0);
     while let Some(class) = found.get(next).copied().filter(|_| has_aggregates) {
-        for part in attributes::aggregated_classes(project, class).into_iter().filter(is_free) {
-            found.extend(Some(part).filter(|part| !found.contains(part)));
-        }
+        found.extend(attributes::aggregated_classes(project, class).into_iter().filter(is_free));
         next += 1;
     }
-    found
+    found.into_vec()
 }
 
 fn add_class(resolver: &Resolver, catalog: &Catalog, model: &mut Model, sym: Sym, is_relational: bool, names: Names) {

@@ -108,6 +108,7 @@ impl<'q> Query<'q> {
     }
 
     pub fn add_to(&self, statement: &mut Statement) {
+        self.text.add_holes_to(statement);
         let mut words = words(self.text, statement.place);
         let scope = self.declare(&mut words, statement);
         if scope.roots.is_empty() && statement.unknown.is_empty() {

@@ -9,7 +9,7 @@ use super::code::{Call, field_of_getter, local};
 use super::model::{Attribute, ClassId};
 use super::names::property;
 use crate::naming::{capitalised, decapitalised, property_of_accessor};
-use crate::{Place, Project, Statement};
+use crate::{Distinct, Place, Project, Statement};
 
 const HIDING: &str = "JsonIgnore JsonBackReference XmlTransient";
 /// With one of these, Jackson leaves out what is not loaded.
@@ -74,8 +74,7 @@ impl Jpa<'_> {
         if unit[variable.def].kind != DefKind::Variable || unit[variable.def].value != Some(value.expr) {
             return opens(value);
         }
-        let function = value.file.sym(unit.function_around(variable.def).unwrap_or(variable.def));
-        resolver.body(function).filter(|it| local(resolver, *it) == Some(variable)).any(opens)
+        self.project.uses_of(variable).iter().any(|it| opens(value.file.site(*it)))
     }
 
     /// The names under which code can read a lazy relation.
@@ -107,7 +106,7 @@ impl Jpa<'_> {
         let mut statement = Statement::new("JPA", name, Place::of_sym(program, function));
         let ignored =
             |sym| Annotation::on(resolver, sym, "JsonIgnoreProperties").map(|it| it.texts("value")).unwrap_or_default();
-        let (mut pending, mut at) = (vec![(first, self.model.classes[first].sym)], 0);
+        let (mut pending, mut at) = (Distinct::from_iter([(first, self.model.classes[first].sym)]), 0);
         while let Some((class, holder)) = pending.get(at).copied() {
             let left_out = [ignored(holder), ignored(self.model.classes[class].sym)].concat();
             for (attribute, relation) in self.model.classes[class].relations() {
@@ -117,8 +116,7 @@ impl Jpa<'_> {
                     if !relation.is_eager {
                         self.model.load_relation(&mut statement, class, attribute);
                     }
-                    pending
-                        .extend(relation.target.map(|it| (it, attribute.annotated)).filter(|it| !pending.contains(it)));
+                    pending.extend(relation.target.map(|it| (it, attribute.annotated)));
                 }
             }
             at += 1;

@@ -13,7 +13,7 @@ use super::code::Call;
 use super::model::{Attribute, ClassId};
 use super::paths::{Path, Purpose};
 use crate::naming::decapitalised;
-use crate::{Effects, Mention, MentionKind, Place, Statement};
+use crate::{Distinct, Effects, Mention, MentionKind, Place, Statement};
 
 /// The calls of libraries that fill one object from another.
 const COPYING: &str = "copyProperties copy map toBean";
@@ -180,7 +180,7 @@ impl<'p> Jpa<'p> {
 
     /// Loads each lazy relation that `target` has a property for, to any depth.
     fn add_copied(&self, statement: &mut Statement, class: ClassId, target: Sym, is_left: impl Fn(&str) -> bool) {
-        let (mut pairs, mut at) = (vec![(class, target)], 0);
+        let (mut pairs, mut at) = (Distinct::from_iter([(class, target)]), 0);
         while let Some((class, target)) = pairs.get(at).copied() {
             for (attribute, relation) in self.model.classes[class].relations() {
                 let property = self.resolver.members_of(target, attribute.name().into()).pop();
@@ -190,7 +190,7 @@ impl<'p> Jpa<'p> {
                 }
                 // An entity in the result is handed over as it is.
                 let inner = self.class_of(property, &Frame::of(property)).filter(|it| self.model.id(*it).is_none());
-                pairs.extend(relation.target.zip(inner).filter(|it| !pairs.contains(it)));
+                pairs.extend(relation.target.zip(inner));
             }
             at += 1;
         }

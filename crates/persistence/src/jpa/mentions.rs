@@ -5,9 +5,7 @@ use throughline_program::{Resolver, Site};
 use super::annotation::Annotation;
 use super::code::text_at;
 use super::model::{Attribute, Class, Column, Kind, Link, Model};
-use crate::{
-    Binding, Catalog, Entity, Field, Mapping, Mention, MentionKind, Mode, Place, SqlText, Statement, Table, Touch,
-};
+use crate::{Binding, Catalog, Entity, Field, Mapping, Mention, MentionKind, Mode, Place, Statement, Table, Touch};
 
 pub(super) fn add(resolver: &Resolver, model: &mut Model, mapping: &mut Mapping) {
     for class in model.classes.iter().filter(|it| it.has_rows) {
@@ -113,12 +111,8 @@ fn add_relation_settings(resolver: &Resolver, model: &Model, class: &Class, attr
 fn add_sql(resolver: &Resolver, class: &mut Class, mapping: &mut Mapping) {
     let (sym, table) = (class.sym, class.table);
     let read = |before: &str, site: Site, after: &str, catalog: &Catalog| {
-        let (mut text, mut statement) =
-            (SqlText::default(), Statement::new("", "", Place::of_sym(resolver.program, sym)));
-        text.push_implied(before);
-        text.append(&text_at(resolver, site));
-        text.push_implied(after);
-        text.add_to(&mut statement, catalog);
+        let mut statement = Statement::new("", "", Place::of_sym(resolver.program, sym));
+        text_at(resolver, site).between(before, after).add_to(&mut statement, catalog);
         statement.touches
     };
     let (catalog, from) = (&mapping.catalog, format!(" FROM {table} "));

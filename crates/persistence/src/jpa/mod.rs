@@ -27,16 +27,17 @@ use foldhash::HashSet;
 use throughline_program::{Resolver, Site, Sym};
 use throughline_syntax::{Family, Name, Role};
 
-use crate::{Effects, Library, Mapping, Project, Scene, SqlText, Statement};
+use crate::{Catalog, Effects, Library, Mapping, Project, Scene, SqlText, Statement};
 use code::Call;
 
 struct Jpa<'p> {
+    project: &'p Project<'p>,
     resolver: &'p Resolver<'p>,
     model: model::Model,
     /// Each interface, with the class that it stores.
     repositories: Vec<(Sym, Sym)>,
     named_queries: Vec<named::NamedQuery>,
-    declared: Vec<Statement>,
+
     repository_methods: HashSet<Name>,
     lazy_names: HashSet<Name>,
     loads_for_responses: bool,
@@ -49,13 +50,14 @@ pub(crate) fn open<'p>(project: &'p Project<'p>, mapping: &mut Mapping) -> Optio
     project.note(named::unread_mappings(project));
     let model = entities::read(project, mapping);
     let mut jpa = Jpa {
+        project,
         resolver: project.resolver,
         loads_for_responses: lazy::are_loaded_for_responses(project, model.classes.first()?.sym),
         named_queries: named::read(project, &model),
         model,
         repositories: repositories::all(project),
         repository_methods: HashSet::default(),
-        declared: Vec::new(),
+
         lazy_names: HashSet::default(),
         has_querydsl: project.imports(Family::Java, "com.querydsl")
             || project.imports(Family::Java, "com.mysema.query"),
@@ -65,12 +67,7 @@ pub(crate) fn open<'p>(project: &'p Project<'p>, mapping: &mut Mapping) -> Optio
     jpa.repository_methods = jpa.read_repository_methods().collect();
     mapping.mentions.extend(jpa.mapper_mentions());
     jpa.lazy_names = jpa.read_lazy_names().collect();
-    jpa.declared = jpa.declared_statements(&mapping.catalog);
-    for named in &jpa.named_queries {
-        let mut statement = Statement::new("JPA", "named query", named.place);
-        jpa.add_named_query(&mut statement, named, &mapping.catalog);
-        jpa.declared.push(statement);
-    }
+
     Some(Box::new(jpa))
 }
 
@@ -105,7 +102,12 @@ impl Library for Jpa<'_> {
         is_jpql.then(|| self.query_statement(text, site, scene.frame))
     }
 
-    fn declared(&self) -> Vec<Statement> {
-        self.declared.clone()
+    fn declared(&self, catalog: &Catalog, each: &mut dyn FnMut(Statement)) {
+        self.declared_statements(catalog).take_while(|_| !self.project.cancel.is_cancelled()).for_each(&mut *each);
+        for named in &self.named_queries {
+            let mut statement = Statement::new("JPA", "named query", named.place);
+            self.add_named_query(&mut statement, named, catalog);
+            each(statement);
+        }
     }
 }

@@ -1,12 +1,13 @@
 //! Queries that are declared under a name: on an entity, or in `orm.xml` and Hibernate's XML.
 
+use throughline_core::Note;
 use throughline_core::text::listed;
-use throughline_core::{Note, xml};
 use throughline_program::FileId;
 
 use super::annotation::Annotation;
 use super::code::text_at;
 use super::model::Model;
+use crate::xml_file::XmlFile;
 use crate::{Place, Project, SqlText};
 
 pub(super) struct NamedQuery {
@@ -32,17 +33,17 @@ pub(super) fn read(project: &Project, model: &Model) -> Vec<NamedQuery> {
     for (path, text) in
         files.iter().filter(|(_, it)| it.contains("<entity-mappings") || it.contains("<hibernate-mapping"))
     {
-        let Ok(document) = xml::parse(text) else { continue };
-        let place = |at: usize| Place::new(path, document.text_pos_at(at).row as usize);
-        for node in document.descendants() {
+        let Ok(file) = XmlFile::parse(path, text) else { continue };
+        for node in file.document.descendants() {
             let tag = node.tag_name().name();
             let name = node.attribute("name").filter(|_| listed(tag, "named-query named-native-query query sql-query"));
             let Some(name) = name else { continue };
             let mut text = SqlText::default();
-            for part in node.descendants().filter(|it| it.is_text()) {
-                text.push_lines(part.text().unwrap_or_default(), place(part.range().start));
+            let inner = node.children().flat_map(|child| [child].into_iter().chain(child.children()));
+            for part in inner.filter(|it| it.is_text()) {
+                text.push_lines(part.text().unwrap_or_default(), file.place_of(part));
             }
-            let (place, is_native) = (place(node.range().start), listed(tag, "named-native-query sql-query"));
+            let (place, is_native) = (file.place_of(node), listed(tag, "named-native-query sql-query"));
             queries.push(NamedQuery { name: name.into(), place, text, file: FileId::FIRST, is_native });
         }
     }

@@ -4,7 +4,7 @@ use throughline_program::Sym;
 
 use super::changes::{Change, How};
 use super::model::{Attribute, ClassId, Link, Model, Relation, Strategy};
-use crate::{Mode, Statement};
+use crate::{Distinct, Mode, Statement};
 
 impl Model {
     /// Rows are searched or counted, and no entity is built.
@@ -15,14 +15,12 @@ impl Model {
     }
 
     /// `start` and all that `next` leads to from it, each once.
-    fn closure(&self, start: ClassId, next: impl Fn(&Attribute, &Relation) -> bool) -> Vec<ClassId> {
-        let (mut found, mut at) = (Vec::from_iter(self.family(start)), 0);
+    fn closure(&self, start: ClassId, next: impl Fn(&Attribute, &Relation) -> bool) -> Distinct<ClassId> {
+        let (mut found, mut at) = (Distinct::from_iter(self.family(start)), 0);
         while let Some(class) = found.get(at).map(|id| &self.classes[*id]) {
             let targets =
                 class.relations().filter(|(attribute, it)| next(attribute, it)).filter_map(|(_, it)| it.target);
-            for target in targets.flat_map(|it| self.family(it)) {
-                found.extend(Some(target).filter(|it| !found.contains(it)));
-            }
+            found.extend(targets.flat_map(|it| self.family(it)));
             at += 1;
         }
         found

@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 
 use foldhash::HashMap;
-use throughline_core::files::is_test_file;
+
 use throughline_core::text::listed;
 use throughline_program::{Frame, Site, Sym};
 use throughline_syntax::{DefKind, ExprKind, Flags};
@@ -247,8 +247,7 @@ impl Jpa<'_> {
         }
         self.origins.given.borrow_mut().insert((function, position), Origin::default());
         depth.set(depth.get() + 1);
-        let mut uses = resolver.references_in_code(function);
-        uses.retain(|it| it.is_resolved && !is_test_file(&program[it.site.file].path));
+        let uses = self.project.references(function);
         let from_caller = |site: Site| {
             let unit = program.unit(site.file);
             let call = unit.call_of(site.expr).map_or(site, |it| site.file.site(it));
@@ -268,7 +267,7 @@ impl Jpa<'_> {
         };
         let origin = match uses.len() {
             0 if position.is_some() => Origin::filled(),
-            1..=CALLER_LIMIT => Origin::any(uses.iter().filter_map(|it| from_caller(it.site))),
+            1..=CALLER_LIMIT => Origin::any(uses.iter().filter_map(|it| from_caller(*it))),
             _ => Origin::unknown(),
         };
         depth.set(depth.get() - 1);

@@ -196,11 +196,11 @@ impl Jpa<'_> {
     }
 
     /// The statement of each method that a repository declares or inherits from the project's interfaces.
-    pub(super) fn declared_statements(&self, catalog: &Catalog) -> Vec<Statement> {
+    pub(super) fn declared_statements(&self, catalog: &Catalog) -> impl Iterator<Item = Statement> {
         let (resolver, program) = (self.resolver, self.resolver.program);
-        let of = |interface: Sym, class: ClassId| {
+        let of = move |interface: Sym, class: ClassId| {
             let custom = self.custom_classes(interface);
-            let members = resolver.lineage(interface).into_iter().flat_map(|holder| {
+            let members = resolver.lineage(interface).into_iter().flat_map(move |holder| {
                 program.unit(holder.file).members(holder.def).into_iter().map(move |(_, def)| holder.file.sym(def))
             });
             let is_derived = move |it: &Sym| {
@@ -217,6 +217,6 @@ impl Jpa<'_> {
         };
         let stored =
             self.repositories.iter().filter_map(|(interface, domain)| Some((*interface, self.model.id(*domain)?)));
-        stored.flat_map(|(interface, class)| of(interface, class)).collect()
+        stored.flat_map(move |(interface, class)| of(interface, class))
     }
 }

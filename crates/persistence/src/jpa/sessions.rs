@@ -82,8 +82,7 @@ impl Jpa<'_> {
                 }
             }
         }
-        let is_empty = statement.touches.is_empty() && statement.unknown.is_empty();
-        effects.statements.extend((!is_empty).then_some(statement));
+        effects.statements.extend(Some(statement).filter(|it| !it.is_empty()));
     }
 
     fn is_text(&self, argument: Site, frame: &Frame) -> bool {
@@ -108,7 +107,7 @@ impl Jpa<'_> {
         let mut statement = Statement::new("JPA", self.name_around(site), place);
         let own = text.text().contains(HOLE).then(|| self.class_of_generic_code(frame)).flatten();
         Query { model: &self.model, text, file: site.file, own }.add_to(&mut statement);
-        statement.splices.extend(text.splices().iter().cloned());
+
         statement
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use throughline_core::text::among;
 use throughline_program::{Resolver, Sym};
 use throughline_sql::usage::HOLE;
@@ -14,7 +14,7 @@ use super::parameters::{Pairing, Parameters};
 use super::result_maps::ResultMap;
 use super::results::{Loading, Results, Rows};
 use super::{Fragment, LIBRARY, Mappers, builder, examples, interfaces, last_word};
-use crate::{Mapping, Mention, MentionKind, Mode, SqlText, Statement, Table};
+use crate::{Mapping, Mention, MentionKind, Mode, Statement, Table};
 
 pub(super) struct Analysis<'a> {
     resolver: &'a Resolver<'a>,
@@ -65,6 +65,9 @@ impl<'a> Analysis<'a> {
         if let Some(class) = class.filter(|_| signature.result_maps.is_empty()) {
             self.results.load_class(class, &rows, &mut loading);
         }
+        if loading.is_cut_short {
+            statement.cut_short(statement.place);
+        }
         loading.implied.iter().for_each(|(table, column)| statement.imply_column(*table, *column, Mode::Read));
         loading.selects
     }
@@ -93,11 +96,9 @@ impl<'a> Analysis<'a> {
                 statement.unknown.extend(is_all_spliced.then_some(statement.place));
             }
         }
-        // The readings have most of their text in common.
-        let mut seen = HashSet::default();
-        statement.splices.retain(|it| seen.insert(it.clone()));
-        statement.unknown.sort();
-        statement.unknown.dedup();
+        if written.script.is_unfinished {
+            statement.cut_short(statement.place);
+        }
         rows
     }
 
@@ -139,11 +140,8 @@ impl<'a> Analysis<'a> {
                 }
                 _ => ("SELECT ".into(), format!(" FROM `{table}`")),
             };
-            let (mut sql, mut whole) = (SqlText::default(), Statement::new(LIBRARY, "", fragment.place));
-            sql.push_implied(&opening);
-            sql.append(&reading.sql);
-            sql.push_implied(&closing);
-            sql.add_to(&mut whole, &self.mapping.catalog);
+            let mut whole = Statement::new(LIBRARY, "", fragment.place);
+            reading.sql.between(&opening, &closing).add_to(&mut whole, &self.mapping.catalog);
             self.links.mentions.extend(whole.touches.iter().filter(|it| it.is_sure).filter_map(|it| {
                 let symbol = format!("{}.{}", last_word(&fragment.namespace), fragment.id);
                 Some(Mention {

@@ -4,7 +4,7 @@ use throughline_program::{Resolver, Site, Sym};
 use throughline_syntax::{ExprId, ExprKind, Family, Role, Unit};
 
 use super::classes::full_name;
-use super::walk::Walk;
+use super::walk::{Walk, Walked};
 use super::xml::Mapper;
 use super::{Signature, Statement};
 use crate::Place;
@@ -33,9 +33,7 @@ pub(super) fn read(resolver: &Resolver) -> Vec<(Sym, Statement)> {
 fn statement(resolver: &Resolver, name: Site) -> Option<(Sym, Statement)> {
     let (file, unit) = (&resolver.program[name.file], resolver.program.unit(name.file));
     let (annotation, verb) = (unit.call_of(name.expr)?, unit[name.expr].name()?);
-    let is_on = |it: &ExprId| unit.descendants(*it).any(|part| part == annotation);
-    let (method, _) =
-        unit.definitions().find(|(_, it)| it.kind.is_callable() && unit[it.annotations].iter().any(is_on))?;
+    let method = Some(unit[annotation].owner).filter(|it| unit[*it].kind.is_callable())?;
     let written = if verb.ends_with("Provider") { None } else { Some(value(unit, annotation)?) };
     let written = written.map(|it| Written::of(resolver, name.file.site(it))).unwrap_or_default();
     let mut walk = written.walk(&file.path);
@@ -128,12 +126,11 @@ impl Written {
         written
     }
 
-    fn walk(&self, path: &str) -> Walk<'_, '_> {
-        let mut walk = Walk::new(None, "", &self.origins);
+    fn walk(&self, path: &str) -> Walked {
+        let walk = Walk::in_code(&self.origins);
         match self.text.trim_start().starts_with("<script>").then(|| Mapper::parse(path, &self.text)) {
-            Some(Ok(script)) => walk.statement(&script, script.document.root_element()),
-            _ => walk.plain(&self.text, path),
+            Some(Ok(script)) => walk.through(&script, script.document.root_element()),
+            _ => walk.through_text(&self.text, path),
         }
-        walk
     }
 }

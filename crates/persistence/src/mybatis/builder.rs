@@ -56,9 +56,7 @@ fn add_text(resolver: &Resolver, site: Site, pieces: &mut Vec<Piece>) {
             pending.extend([right, left]);
         } else if let Some(constant) = resolver.constant(site.file.site(expr)) {
             let origins = vec![place; constant.text.split('\n').count()];
-            let mut walk = Walk::new(None, "", &origins);
-            walk.plain(&constant.text, &place.file);
-            pieces.extend(walk.script.pieces);
+            pieces.extend(Walk::in_code(&origins).through_text(&constant.text, &place.file).script.pieces);
         } else {
             let name = unit[unit.head(expr)].name().map_or("a value", |it| it.as_str());
             pieces.push(Piece::Spliced(Splice { name: name.into(), place }));

@@ -35,7 +35,7 @@ impl<'p> Classes<'p> {
             }
         }
         let mut classes = Self { program, named };
-        for (path, text) in files.iter().filter(|(_, text)| text.contains("<typeAlias ")) {
+        for (path, text) in files.iter().filter(|(_, text)| text.contains("<typeAlias")) {
             let Ok(document) = xml::parse(text.trim_start()) else { continue };
             for node in document.descendants().filter(|it| it.has_tag_name("typeAlias")) {
                 let class = node.attribute("type").and_then(|it| classes.find(it, path, &[]));

@@ -10,11 +10,13 @@ use super::annotations::{provider_annotation, providers};
 use super::classes::{Classes, full_name};
 use super::script::Script;
 use super::{LIBRARY, Mappers, builder, interfaces, last_word};
-use crate::{Catalog, Effects, Library, Mapping, Place, Project, Scene, Statement};
+use crate::{Catalog, Distinct, Effects, Library, Mapping, Place, Project, Scene, Statement};
 
 pub(super) struct MyBatis {
     pub all: Vec<Declared>,
     by_id: HashMap<String, Vec<usize>>,
+    /// By namespace and id. A nested interface has `.` for its `$`.
+    by_name: HashMap<(String, String), Vec<usize>>,
     pub has_statements_without_methods: bool,
     /// The interfaces that have statements, and those that they extend.
     mappers: HashSet<Sym>,
@@ -63,6 +65,7 @@ impl MyBatis {
     fn new(project: &Project, read: &Mappers) -> Self {
         let (program, resolver) = (project.program, project.resolver);
         let (mut all, mut by_id, mut mappers) = (Vec::new(), HashMap::<_, Vec<_>>::default(), HashSet::default());
+        let mut by_name = HashMap::<_, Vec<_>>::default();
         for written in &read.statements {
             let named = interfaces(resolver, &written.namespace);
             mappers.extend(named.iter().flat_map(|it| resolver.lineage(*it)));
@@ -71,6 +74,7 @@ impl MyBatis {
             let method = members.into_iter().find(|it| program[*it].shape().body.is_none());
             let name = format!("{}.{}", last_word(&written.namespace), written.id);
             by_id.entry(written.id.clone()).or_default().push(all.len());
+            by_name.entry((written.namespace.replace('$', "."), written.id.clone())).or_default().push(all.len());
             all.push(Declared {
                 namespace: written.namespace.clone(),
                 statement: Statement::new(LIBRARY, name, Place::new(&written.file, written.line)),
@@ -80,7 +84,7 @@ impl MyBatis {
         }
         let building = project.files(Family::Java).filter(|it| program.unit(*it).imports("org.apache.ibatis.jdbc"));
         let has_statements_without_methods = all.iter().any(|it| it.method.is_none());
-        Self { all, by_id, has_statements_without_methods, mappers, building: building.collect() }
+        Self { all, by_id, by_name, has_statements_without_methods, mappers, building: building.collect() }
     }
 
     pub fn with_id(&self, id: &str) -> &[usize] {
@@ -89,9 +93,8 @@ impl MyBatis {
 
     /// There may be one for each kind of database. `path` is the file that asks.
     fn declared_as(&self, namespace: &str, id: &str, path: &str, program: &Program) -> Vec<usize> {
-        let found =
-            self.with_id(id).iter().copied().filter(|at| self.all[*at].namespace.replace('$', ".") == namespace);
-        nearest(found.collect(), path, program, |at| self.all[*at].statement.place.file.as_str())
+        let found = self.by_name.get(&(namespace.into(), id.into())).cloned().unwrap_or_default();
+        nearest(found, path, program, |at| self.all[*at].statement.place.file.as_str())
     }
 
     /// MyBatis looks in the mapper's own namespace, and then in those of the interfaces that it extends.
@@ -102,12 +105,10 @@ impl MyBatis {
     }
 
     pub fn run(&self, statements: &[usize], effects: &mut Effects) {
-        let (mut run, mut next) = (statements.to_vec(), 0);
+        let (mut run, mut next) = (Distinct::from_iter(statements.iter().copied()), 0);
         while let Some(declared) = run.get(next).map(|at| &self.all[*at]) {
-            effects.statements.extend(Some(&declared.statement).filter(|it| !is_empty(it)).cloned());
-            for select in &declared.selects {
-                run.extend((!run.contains(select)).then_some(select));
-            }
+            effects.statements.extend(Some(&declared.statement).filter(|it| !it.is_empty()).cloned());
+            run.extend(declared.selects.iter().copied());
             next += 1;
         }
     }
@@ -125,7 +126,7 @@ impl MyBatis {
         if let Some(annotation) = provider_annotation(program.unit(method.file), method) {
             let providers = providers(resolver, method, annotation);
             // What a builder makes is in the statement already. Other providers give strings.
-            let is_built = found.iter().any(|at| !is_empty(&self.all[*at].statement));
+            let is_built = found.iter().any(|at| !self.all[*at].statement.is_empty());
             effects.has_unknown_table |= providers.is_empty();
             let frames = providers.into_iter().map(|(class, provider)| resolver.frame_on(provider, class));
             effects.calls.extend(frames.filter(|_| !is_built));
@@ -153,6 +154,7 @@ impl Library for MyBatis {
         self.call_by_name(site, name, scene, effects);
         // A statement for a method that the mapper inherits from a library.
         if let ExprKind::Field { object, .. } = program[callee].kind
+            && self.has_statements_without_methods
             && self.with_id(&name).iter().any(|at| self.all[*at].method.is_none())
             && scene.resolver.definitions_in(callee, scene.frame).is_empty()
         {
@@ -184,8 +186,8 @@ impl Library for MyBatis {
         }
     }
 
-    fn declared(&self) -> Vec<Statement> {
-        self.all.iter().map(|it| &it.statement).filter(|it| !is_empty(it)).cloned().collect()
+    fn declared(&self, _: &Catalog, each: &mut dyn FnMut(Statement)) {
+        self.all.iter().map(|it| &it.statement).filter(|it| !it.is_empty()).cloned().for_each(each);
     }
 }
 
@@ -193,10 +195,6 @@ fn statement_of(script: &Script, name: String, place: Place, catalog: &Catalog) 
     let mut statement = Statement::new(LIBRARY, name, place);
     script.readings().iter().for_each(|it| _ = it.sql.add_to(&mut statement, catalog));
     statement
-}
-
-fn is_empty(statement: &Statement) -> bool {
-    statement.touches.is_empty() && statement.splices.is_empty() && statement.unknown.is_empty()
 }
 
 /// Those in the module of `path`, if any are. One repository may hold several applications.

@@ -20,9 +20,9 @@ impl Links {
         let at_home: HashSet<_> = mapping.bindings.iter().chain(&self.firm).map(|it| (it.class, it.field)).collect();
         let is_homeless =
             |it: &Binding| !resolver.lineage(it.class).into_iter().any(|class| at_home.contains(&(class, it.field)));
-        let mut seen: HashSet<_> = mapping.bindings.iter().copied().collect();
+
         let standing = self.firm.into_iter().chain(self.loose.into_iter().filter(is_homeless));
-        mapping.bindings.extend(standing.filter(|it| seen.insert(*it)));
+        mapping.bindings.extend(standing);
         let constants = super::examples::column_constants(resolver, &mapping.bindings);
         let mut seen = HashSet::default();
         mapping.mentions.extend(self.mentions.into_iter().chain(constants).filter(|it| seen.insert(it.clone())));

@@ -56,6 +56,9 @@ pub struct Mappers {
     pub notes: Vec<Note>,
     /// Places in `statements`. One method may have a statement for each kind of database.
     by_method: HashMap<Sym, Vec<usize>>,
+    by_id: HashMap<String, Vec<usize>>,
+    /// The first method that runs each statement.
+    methods: HashMap<usize, Sym>,
     result_maps: Vec<ResultMap>,
     idle: Vec<Fragment>,
 }
@@ -75,6 +78,7 @@ impl Mappers {
         for (at, statement) in mappers.statements.iter().enumerate() {
             for method in methods_running(resolver, statement) {
                 mappers.by_method.entry(method).or_default().push(at);
+                mappers.methods.entry(at).and_modify(|first| *first = method.min(*first)).or_insert(method);
             }
         }
         for (method, mut statement) in annotations::read(resolver) {
@@ -83,9 +87,20 @@ impl Mappers {
             mappers.result_maps.extend(own_map);
             if !statement.script.pieces.is_empty() {
                 mappers.by_method.entry(method).or_default().push(mappers.statements.len());
+                mappers.methods.insert(mappers.statements.len(), method);
             }
             mappers.statements.push(statement);
         }
+        for (at, statement) in mappers.statements.iter().enumerate() {
+            mappers.by_id.entry(statement.id.clone()).or_default().push(at);
+        }
+        let unfinished = mappers.statements.iter().filter(|it| it.script.is_unfinished);
+        let unfinished = Vec::from_iter(unfinished.map(|it| format!("{}:{}", it.file, it.line)));
+        mappers.notes.extend(Note::naming(
+            "bad_mapper",
+            "checked only in part, for its size, nesting or includes",
+            &unfinished,
+        ));
         mappers
     }
 
@@ -95,14 +110,14 @@ impl Mappers {
     }
 
     pub fn method_running(&self, statement: usize) -> Option<Sym> {
-        self.by_method.iter().filter(|(_, run)| run.contains(&statement)).map(|(method, _)| *method).min()
+        self.methods.get(&statement).copied()
     }
 
     /// As [`Self::run_by`], for the name that a session is given: `namespace.id`, or the id alone.
     pub fn named(&self, name: &str) -> Vec<usize> {
         let (namespace, id) = name.rsplit_once('.').map_or((None, name), |(namespace, id)| (Some(namespace), id));
-        let is_meant = |it: &Statement| it.id == id && namespace.is_none_or(|namespace| it.namespace == namespace);
-        self.statements.iter().enumerate().filter(|(_, it)| is_meant(it)).map(|(at, _)| at).collect()
+        let is_meant = |at: &usize| namespace.is_none_or(|namespace| self.statements[*at].namespace == namespace);
+        self.by_id.get(id).into_iter().flatten().copied().filter(is_meant).collect()
     }
 }
 

@@ -12,18 +12,20 @@ use super::last_word;
 use super::links::Links;
 use super::result_maps::{Entry, Filling, ResultMap};
 use crate::naming::{is_respelling, snake_at_each_capital};
-use crate::{Binding, Catalog, Mention, MentionKind, Place, Table};
+use crate::{Binding, Catalog, Distinct, Mention, MentionKind, Place, Table};
 
 /// Maps can hold each other in a cycle, with a longer prefix at each turn.
 const MAP_LIMIT: usize = 200;
 const DEPTH_LIMIT: usize = 8;
+/// For all statements together, since any number of them may use one large map.
+const SLOT_LIMIT: usize = 1_000_000;
 
 /// The result of a statement.
 #[derive(Default)]
 pub(super) struct Rows {
     /// A label, and the column that it stands for.
-    outputs: Vec<(String, Table, Name)>,
-    starred: Vec<Table>,
+    outputs: Distinct<(String, Table, Name)>,
+    starred: Distinct<Table>,
 }
 
 /// What loading a result involves beyond the statement's own text.
@@ -33,6 +35,7 @@ pub(super) struct Loading<'a> {
     pub selects: Vec<(&'a ResultMap, &'a str)>,
     /// What a `*` stands for, where only the map or the class tells.
     pub implied: Vec<(Table, Name)>,
+    pub is_cut_short: bool,
     maps_read: usize,
 }
 
@@ -59,6 +62,7 @@ pub(super) struct Results<'a> {
     classes: &'a Classes<'a>,
     maps: HashMap<String, Vec<&'a ResultMap>>,
     laid: Vec<Laid<'a>>,
+    slot_count: usize,
     /// The maps that a statement is known to give a column.
     filled: HashSet<Place>,
 }
@@ -69,11 +73,9 @@ impl Rows {
         for output in &usage.outputs {
             let output =
                 (output.label.clone(), table(&output.table), catalog.column(table(&output.table), &output.column));
-            self.outputs.extend((!self.outputs.contains(&output)).then_some(output));
+            self.outputs.push(output);
         }
-        for starred in usage.starred.iter().map(table) {
-            self.starred.extend((!self.starred.contains(&starred)).then_some(starred));
-        }
+        self.starred.extend(usage.starred.iter().map(table));
     }
 }
 
@@ -81,7 +83,7 @@ impl<'a> Results<'a> {
     pub fn new(resolver: &'a Resolver, catalog: &'a Catalog, classes: &'a Classes, all: &'a [ResultMap]) -> Self {
         let mut maps = HashMap::<String, Vec<&ResultMap>>::default();
         all.iter().for_each(|map| maps.entry(format!("{}.{}", map.namespace, map.id)).or_default().push(map));
-        Self { resolver, catalog, classes, maps, laid: Vec::new(), filled: HashSet::default() }
+        Self { resolver, catalog, classes, maps, laid: Vec::new(), slot_count: 0, filled: HashSet::default() }
     }
 
     /// The map that `name` means in a mapper.
@@ -123,7 +125,7 @@ impl<'a> Results<'a> {
         let found = labels.iter().filter(|it| !has_columns || self.catalog.has_column(table, it));
         let outputs = Vec::from_iter(found.map(|it| (it.to_string(), table, self.catalog.column(table, it))));
         if outputs.len() * 2 > labels.len() {
-            let (rows, first) = (Rows { outputs, starred: Vec::new() }, self.laid.len());
+            let (rows, first) = (Rows { outputs: outputs.into_iter().collect(), ..Rows::default() }, self.laid.len());
             self.lay(map, None, ("", 0), &rows, &mut Loading::default());
             // The maps inside it are of other tables.
             let inner = first..self.laid.len().saturating_sub(1).max(first);
@@ -141,20 +143,19 @@ impl<'a> Results<'a> {
     ) {
         let (prefix, depth) = at;
         loading.maps_read += 1;
-        if loading.maps_read > MAP_LIMIT || depth > DEPTH_LIMIT {
+        loading.is_cut_short |= self.slot_count > SLOT_LIMIT;
+        if loading.is_cut_short || loading.maps_read > MAP_LIMIT || depth > DEPTH_LIMIT {
             return;
         }
         let base = |it: &&'a ResultMap| self.find(it.extends.as_ref()?, &it.namespace, &it.place.file);
-        let lineage = Vec::from_iter(std::iter::successors(Some(map), base).take(DEPTH_LIMIT));
+        let mut seen = HashSet::default();
+        let lineage = std::iter::successors(Some(map), base).take_while(|it| seen.insert(std::ptr::from_ref(*it)));
+        let lineage = Vec::from_iter(lineage.take(DEPTH_LIMIT));
         let written = lineage.iter().find_map(|it| Some((it.class.as_ref()?, it.place.file)));
         let class = written.map_or(held, |(name, file)| self.classes.find(name, &file, held.as_slice()));
-        let mut entries = Vec::<(&ResultMap, &Entry)>::new();
-        for (holder, entry) in lineage.iter().flat_map(|it| it.entries.iter().map(move |entry| (*it, entry))) {
-            let hides = |(_, it): &(&ResultMap, &Entry)| {
-                std::ptr::eq(*it, entry) || it.property.is_some() && it.property == entry.property
-            };
-            entries.extend((!entries.iter().any(hides)).then_some((holder, entry)));
-        }
+        let mut filled = HashSet::default();
+        let entries = lineage.iter().flat_map(|it| it.entries.iter().map(move |entry| (*it, entry)));
+        let entries = Vec::from_iter(entries.filter(|(_, it)| it.property.as_ref().is_none_or(|it| filled.insert(it))));
         let mut slots = Vec::new();
         for (holder, entry) in entries.iter().copied() {
             let path = Vec::from_iter(entry.property.iter().flat_map(|it| it.split('.')));
@@ -183,6 +184,7 @@ impl<'a> Results<'a> {
         if slots.iter().any(|it| !it.sources.is_empty()) {
             self.filled.extend(lineage.iter().map(|it| it.place));
         }
+        self.slot_count += slots.len().max(entries.len());
         let place = lineage.iter().find(|it| !it.entries.is_empty()).map_or(map.place, |it| it.place);
         self.laid.push(Laid { class, is_outermost: depth == 0, place, slots });
     }

@@ -13,6 +13,8 @@ pub(super) struct Script {
     pub asides: Vec<Vec<Piece>>,
     /// What attributes such as `test` read.
     pub tested: Vec<Property>,
+    /// A limit ended the walk through it.
+    pub is_unfinished: bool,
 }
 
 #[derive(Clone, Debug)]

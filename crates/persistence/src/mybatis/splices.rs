@@ -1,7 +1,10 @@
 //! `${…}`: a value that MyBatis writes into the statement's text, where `#{…}` would bind it.
 
+use std::cell::Cell;
+
 /// A name that is bound to two others doubles the ways at each step.
 const WAY_LIMIT: usize = 64;
+const TURN_LIMIT: usize = 32;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Splice {
@@ -23,14 +26,26 @@ pub enum Turn {
 }
 
 /// The names that `<foreach>`, `<bind>` and the tests around a splice give a meaning.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Scope {
     names: Vec<(String, Vec<Vec<Turn>>)>,
     /// What a test has compared with literals, so that it is one of them.
     pinned: Vec<Vec<Turn>>,
+    /// About the bytes that it has read and made so far.
+    pub work: Cell<usize>,
 }
 
 impl Scope {
+    /// For [`Self::restore`].
+    pub fn mark(&self) -> (usize, usize) {
+        (self.names.len(), self.pinned.len())
+    }
+
+    pub fn restore(&mut self, (names, pinned): (usize, usize)) {
+        self.names.truncate(names);
+        self.pinned.truncate(pinned);
+    }
+
     pub fn bind(&mut self, name: &str, expression: &str, then: Option<Turn>) {
         let reads = self.reads(expression).into_iter().map(|way| way.into_iter().chain(then.clone()).collect());
         self.names.push((name.into(), reads.collect()));
@@ -47,23 +62,25 @@ impl Scope {
                 _ => None,
             }
         };
-        let mut choices =
-            test.split(" or ").map(|choice| choice.split(" and ").filter_map(compared).collect::<Vec<_>>());
+        let mut choices = test
+            .split(" or ")
+            .map(|choice| choice.split(" and ").filter_map(compared).take(WAY_LIMIT).collect::<Vec<_>>());
         let mut in_all = choices.next().unwrap_or_default();
         choices.for_each(|choice| in_all.retain(|way| choice.contains(way)));
         self.pinned.extend(in_all);
     }
 
     /// The splices in `text`, which starts at `line`.
-    pub fn splices(&self, text: &str, file: &str, line: usize) -> Vec<Splice> {
-        let found = text.match_indices("${").filter(|(at, _)| !text[..*at].ends_with('\\')).filter_map(|(at, _)| {
-            let written = text[at + 2..].split_once('}')?.0.trim();
+    pub fn splices(&self, text: &str, file: &str, mut line: usize) -> impl Iterator<Item = Splice> {
+        let mut counted = 0;
+        text.match_indices("${").filter(|(at, _)| !text[..*at].ends_with('\\')).filter_map(move |(at, _)| {
+            // Of openings that share one closing, only the last is a splice.
+            let written = text[at + 2..].split("${").next()?.split_once('}')?.0.trim();
             let mut reads = self.reads(written);
             reads.retain(|way| !self.pinned.contains(way));
-            let line = line + text[..at].matches('\n').count();
+            (line, counted) = (line + text[counted..at].matches('\n').count(), at);
             (!reads.is_empty()).then(|| Splice { written: written.into(), file: file.into(), line, reads })
-        });
-        found.collect()
+        })
     }
 
     /// The properties that an OGNL expression reads.
@@ -76,17 +93,22 @@ impl Scope {
             path.starts_with(|c: char| c.is_alphabetic() || c == '_')
                 && !["null", "true", "false", "and", "or", "not", "eq", "neq"].contains(path)
         });
-        paths.flat_map(|path| self.ways(path)).take(WAY_LIMIT).collect()
+        let ways = Vec::from_iter(paths.flat_map(|path| self.ways(path)).take(WAY_LIMIT));
+        let size = |turn: &Turn| size_of::<Turn>() + if let Turn::Property(name) = turn { name.len() } else { 0 };
+        self.work.update(|work| work + expression.len() + ways.iter().flatten().map(size).sum::<usize>());
+        ways
     }
 
     fn ways(&self, path: &str) -> Vec<Vec<Turn>> {
         // A method's result stands for what it is called on.
         let path = if path.ends_with('(') { path.rsplit_once('.').map_or("", |(object, _)| object) } else { path };
         let turn = |word: &str| if word.ends_with(']') { Turn::Item } else { Turn::Property(word.into()) };
-        let turns: Vec<_> = path.split(['.', '[']).filter(|word| !word.is_empty()).map(turn).collect();
+        let turns: Vec<_> = path.split(['.', '[']).filter(|word| !word.is_empty()).map(turn).take(TURN_LIMIT).collect();
         let Some(Turn::Property(first)) = turns.first() else { return Vec::new() };
         match self.names.iter().rfind(|(name, _)| name == first) {
-            Some((_, meant)) => meant.iter().map(|way| [way, &turns[1..]].concat()).collect(),
+            Some((_, meant)) => {
+                meant.iter().map(|way| way.iter().chain(&turns[1..]).take(TURN_LIMIT).cloned().collect()).collect()
+            }
             None => vec![turns],
         }
     }

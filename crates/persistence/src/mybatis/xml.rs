@@ -3,20 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use throughline_core::Note;
-use throughline_core::xml::{self, Document, Node};
-use throughline_syntax::Name;
+use throughline_core::xml::Node;
 
 use super::result_maps::ResultMap;
 use super::walk::{Fragments, Walk};
 use super::{Fragment, Mappers, Signature, Statement};
-use crate::Place;
+use crate::xml_file::XmlFile;
 
-pub(super) struct Mapper<'t> {
-    pub path: Name,
-    pub document: Document<'t>,
-    /// Where each line but the first starts.
-    line_starts: Vec<usize>,
-}
+/// What includes may add to all statements together, in the nodes that a [`Walk`] counts. Each four bytes of the mappers
+/// allow one more.
+const SHARED_NODES: usize = 500_000;
+const BYTES_PER_NODE: usize = 4;
+
+pub(super) type Mapper<'t> = XmlFile<'t>;
 
 pub(super) fn read(files: &[(&str, &str)], fixed: &BTreeMap<String, String>) -> Mappers {
     let (mut mappers, mut read) = (Vec::new(), Mappers::default());
@@ -36,37 +35,38 @@ pub(super) fn read(files: &[(&str, &str)], fixed: &BTreeMap<String, String>) -> 
             fragments.entry(format!("{}.{id}", mapper.namespace())).or_default().push((mapper, node));
         }
     }
-    let (mut unfinished, mut included) = (Vec::new(), BTreeSet::new());
+    let bytes: usize = mappers.iter().map(|it| it.document.input_text().len()).sum();
+    let (mut nodes_left, mut included) = (SHARED_NODES + bytes / BYTES_PER_NODE, BTreeSet::new());
+    // Once the shared nodes are spent, a statement that includes nothing is still read.
+    let mut walk = |mapper: &Mapper, node: Node, fixed| {
+        let limit = nodes_left.max(node.range().len() / BYTES_PER_NODE);
+        let walked = Walk::in_mapper(&fragments, mapper.namespace(), fixed, limit).through(mapper, node);
+        nodes_left = nodes_left.saturating_sub(walked.nodes_read);
+        walked
+    };
     for mapper in &mappers {
         read.result_maps.extend(mapper.elements(&["resultMap"]).map(|(id, node)| ResultMap::of_xml(mapper, node, id)));
         for (id, node) in mapper.elements(&["select", "insert", "update", "delete"]) {
-            let mut walk = Walk::new(Some(&fragments), mapper.namespace(), &[]);
-            walk.fixed = Some(fixed);
-            walk.statement(mapper, node);
-            included.extend(walk.included.iter().copied());
-            let line = mapper.place_of(node).line as usize;
-            unfinished.extend(walk.is_unfinished().then(|| format!("{}:{line}", mapper.path)));
+            let walked = walk(mapper, node, Some(fixed));
+            included.extend(walked.included);
             read.statements.push(Statement {
                 namespace: mapper.namespace().into(),
                 id: id.into(),
                 file: mapper.path.to_string(),
-                line,
-                splices: walk.splices,
-                script: walk.script,
+                line: mapper.place_of(node).line as usize,
+                splices: walked.splices,
+                script: walked.script,
                 signature: signature(node),
             });
         }
     }
     for mapper in &mappers {
         for (id, node) in mapper.elements(&["sql"]).filter(|(_, it)| !included.contains(&mapper.place_of(*it))) {
-            let mut walk = Walk::new(Some(&fragments), mapper.namespace(), &[]);
-            walk.statement(mapper, node);
             let (namespace, place) = (mapper.namespace().into(), mapper.place_of(node));
-            read.idle.push(Fragment { namespace, id: id.into(), place, script: walk.script });
+            read.idle.push(Fragment { namespace, id: id.into(), place, script: walk(mapper, node, None).script });
         }
     }
-    let message = "checked only in part, for nesting or includes without end";
-    read.notes.extend(Note::naming("bad_mapper", message, &unfinished));
+
     read
 }
 
@@ -82,15 +82,6 @@ fn signature(statement: Node) -> Signature {
 }
 
 impl<'t> Mapper<'t> {
-    /// The error is a line.
-    pub fn parse(path: &str, whole: &'t str) -> Result<Self, usize> {
-        let text = whole.trim_start();
-        let blank_lines = whole[..whole.len() - text.len()].matches('\n').count();
-        let document = xml::parse(text).map_err(|it| it.pos().row as usize + blank_lines)?;
-        let starts = std::iter::repeat_n(0, blank_lines).chain(text.match_indices('\n').map(|(at, _)| at + 1));
-        Ok(Self { path: path.into(), document, line_starts: starts.collect() })
-    }
-
     pub fn namespace(&self) -> &str {
         self.document.root_element().attribute("namespace").unwrap_or_default().trim()
     }
@@ -98,13 +89,5 @@ impl<'t> Mapper<'t> {
     fn elements(&self, tags: &[&str]) -> impl Iterator<Item = (&str, Node<'_, 't>)> {
         let tagged = self.document.root_element().children().filter(|node| tags.contains(&node.tag_name().name()));
         tagged.filter_map(|node| Some((node.attribute("id")?.trim(), node)))
-    }
-
-    pub fn place_of(&self, node: Node) -> Place {
-        self.place_at(node.range().start)
-    }
-
-    pub fn place_at(&self, byte: usize) -> Place {
-        Place { file: self.path, line: 1 + self.line_starts.partition_point(|start| *start <= byte) as u32 }
     }
 }

@@ -111,7 +111,7 @@ impl Plus {
             has_sql |= self.add_condition(condition, entity, scene, &mut statement).has_sql;
         }
         let is_news = has_sql || statement.touches.iter().any(|it| it.column.is_none() || it.mode == Mode::Write);
-        (is_news && !(statement.touches.is_empty() && statement.splices.is_empty())).then_some(statement)
+        (is_news && !statement.is_empty()).then_some(statement)
     }
 
     pub(super) fn add_condition(
@@ -210,16 +210,9 @@ pub(super) fn add_fragment(
         (_, Mode::Write) => (format!("UPDATE {table}{before}"), after.into()),
         (_, Mode::Read) => (format!("SELECT 1 FROM {table}{before}"), after.into()),
     };
-    let (mut sql, mut whole) = (SqlText::default(), Statement::new(to.library, "", to.place));
-    sql.push_implied(&opening);
-    sql.append(text);
-    sql.push_implied(&closing);
-    sql.add_to(&mut whole, &scene.mapping.catalog);
-    whole.touches.into_iter().filter(|it| it.column.is_some() || it.named_at.is_some()).for_each(|it| to.add(it));
-    to.unknown.extend(whole.unknown);
-    for splice in whole.splices {
-        to.splices.extend((!to.splices.contains(&splice)).then_some(splice));
-    }
+    let mut whole = Statement::new(to.library, "", to.place);
+    text.between(&opening, &closing).add_to(&mut whole, &scene.mapping.catalog);
+    to.absorb(whole, |it| it.column.is_some() || it.named_at.is_some());
 }
 
 /// The alias that a mapper's own statement is likely to give `table`: its initials, or those of its last word. The

@@ -71,7 +71,7 @@ pub(crate) fn open<'p>(project: &'p Project<'p>, mapping: &mut Mapping) -> Optio
         let mention = |it| prisma.models.mention(MentionKind::Setting, model, it, entry.place);
         mapping.mentions.extend(field.map(mention));
     }
-    for file in project.files(Family::Script).take_while(|_| !project.cancel.is_cancelled()) {
+    for file in project.files(Family::Script) {
         let sites = project.program.unit(file).exprs().map(|(expr, _)| file.site(expr));
         for call in sites.filter(|it| prisma.values.called_at(*it).is_some_and(|name| operation(&name).is_some())) {
             let queries = prisma.values.afresh(|| prisma.queries(&prisma.values.term(call)));
@@ -90,6 +90,7 @@ impl Library for Prisma<'_> {
             let (extended, sent) = (self.extensions_run_by(&call), self.statements(&call));
             if !sent.is_empty() || !extended.is_empty() {
                 effects.is_understood = true;
+                effects.is_cut_short |= values.is_spent();
                 effects.statements.extend(sent);
                 effects.calls.extend(extended);
             } else if self.goes_to_unknown_model(&call) {

@@ -4,7 +4,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use throughline_program::{Frame, Site};
 
 use super::{Term, Values};
@@ -28,7 +28,7 @@ pub(crate) struct Handing {
 struct OpenCall {
     site: Site,
     /// What it touches whoever calls.
-    touches: Vec<Touch>,
+    touches: HashSet<Touch>,
 }
 
 impl Handing {
@@ -78,10 +78,10 @@ impl Handing {
 }
 
 /// None where nothing is left. A table stays for as long as one of its columns does.
-fn without(mut statement: Statement, known: &[Touch]) -> Option<Statement> {
-    let new = Vec::from_iter(statement.touches.iter().filter(|it| !known.contains(it)).copied());
-    let holds_new = |table: &Touch| new.iter().any(|it| (it.table, it.mode) == (table.table, table.mode));
-    statement.touches.retain(|it| new.contains(it) || it.column.is_none() && holds_new(it));
-    statement.splices.clear();
+fn without(mut statement: Statement, known: &HashSet<Touch>) -> Option<Statement> {
+    let new =
+        HashSet::from_iter(statement.touches.iter().filter(|it| !known.contains(it)).map(|it| (it.table, it.mode)));
+    statement.touches.retain(|it| !known.contains(it) || it.column.is_none() && new.contains(&(it.table, it.mode)));
+    statement.splices = Default::default();
     (!new.is_empty()).then_some(statement)
 }

@@ -16,8 +16,8 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use foldhash::HashMap;
-use throughline_program::{FileId, Frame, Program, Resolver, Site, Sym};
-use throughline_syntax::{DefId, ExprId, ExprKind, Family, Name, Unit};
+use throughline_program::{Frame, Program, Resolver, Site, Sym};
+use throughline_syntax::{ExprId, ExprKind, Family, Name, Unit};
 
 pub(crate) use handing::Handing;
 pub(crate) use models::{Link, Model, Models, OnDelete, Relation, spelled_column, spelled_table};
@@ -27,19 +27,21 @@ use crate::{Place, Project};
 
 /// How many expressions one question may look at.
 const FUEL: u32 = 20_000;
+const HOP_LIMIT: u32 = 100;
 
 /// Follows values back to where they are written.
 pub(crate) struct Values<'p> {
+    project: &'p Project<'p>,
     pub program: &'p Program,
     pub resolver: &'p Resolver<'p>,
-    uses: RefCell<HashMap<FileId, Rc<Uses>>>,
+    /// The uses of each variable that may change what it holds.
+    changing_uses: RefCell<HashMap<Sym, Rc<[ExprId]>>>,
+    conditions: RefCell<HashMap<Sym, Rc<switches::Conditions>>>,
     callers: RefCell<HashMap<Sym, Rc<[Site]>>>,
     /// The members whose objects are being read, since `node = node.next` leads back to itself.
     open_members: RefCell<Vec<Site>>,
     fuel: Cell<u32>,
 }
-
-type Uses = HashMap<DefId, Vec<ExprId>>;
 
 /// An expression in one run of its function.
 #[derive(Clone)]
@@ -102,9 +104,10 @@ impl Term {
 }
 
 impl<'p> Values<'p> {
-    pub fn new(project: &Project<'p>) -> Self {
-        let (uses, callers, open_members) = Default::default();
-        Self { program: project.program, resolver: project.resolver, uses, callers, open_members, fuel: FUEL.into() }
+    pub fn new(project: &'p Project<'p>) -> Self {
+        let (Project { program, resolver, .. }, (changing_uses, conditions, callers, open_members)) =
+            (project, Default::default());
+        Self { project, program, resolver, changing_uses, conditions, callers, open_members, fuel: FUEL.into() }
     }
 
     /// Asks a question with a full allowance of its own.
@@ -123,7 +126,17 @@ impl<'p> Values<'p> {
     /// Whether there is allowance left to look at `term`.
     pub fn affords(&self, term: &Term) -> bool {
         self.fuel.set(self.fuel.get().saturating_sub(1));
-        self.fuel.get() > 0 && term.hops < 100
+        !self.is_spent() && term.hops < HOP_LIMIT
+    }
+
+    /// Whether the present question has used up its allowance.
+    pub fn is_spent(&self) -> bool {
+        self.fuel.get() == 0 || self.project.cancel.is_cancelled()
+    }
+
+    /// The names in its own file that mean `variable`, in the order of evaluation.
+    pub fn uses_of(&self, variable: Sym) -> Rc<[ExprId]> {
+        self.project.uses_of(variable)
     }
 
     /// With nothing known of what runs it.

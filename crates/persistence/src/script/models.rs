@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Index;
 
+use foldhash::{HashMap, HashSet};
 use throughline_core::files::is_test_file;
 use throughline_syntax::{ExprKind, Family, Name, Role};
 
@@ -84,9 +85,11 @@ impl Models {
     /// With all that the database is told to delete or reset along with it.
     pub fn delete(&self, model: usize, statement: &mut Statement) {
         let (mut deleted, mut pending) = (BTreeSet::from([model]), vec![model]);
+        let mut referring = HashMap::<usize, Vec<&Relation>>::default();
+        self.0.iter().flat_map(|it| &it.relations).for_each(|it| referring.entry(it.target).or_default().push(it));
         while let Some(model) = pending.pop() {
             statement.touch(self.table(model), Mode::Write);
-            for relation in self.0.iter().flat_map(|it| &it.relations).filter(|it| it.target == model) {
+            for relation in referring.remove(&model).unwrap_or_default() {
                 match (&relation.link, relation.on_delete) {
                     (Link::Theirs(_), _) | (_, OnDelete::Nothing) => {}
                     (Link::Own(_), OnDelete::Cascade) => {
@@ -108,7 +111,11 @@ impl Models {
     /// Each `row.field` that the resolver has no class for. `rows` gives the models that an object is a row of.
     pub fn field_uses(&self, values: &Values, rows: impl Fn(&Term) -> Vec<usize>) -> Vec<Mention> {
         let (program, mut mentions) = (values.program, Vec::new());
-        let names = BTreeSet::from_iter(self.0.iter().flat_map(|it| &it.entity.fields).map(|it| it.name));
+        let fields = || self.0.iter().flat_map(|it| &it.entity.fields);
+        let (names, bound) = (
+            BTreeSet::from_iter(fields().map(|it| it.name)),
+            HashSet::from_iter(fields().filter_map(|it| Some((it.name, it.sym?)))),
+        );
         for (name, site) in names.into_iter().flat_map(|name| program.mentions(name).map(move |site| (name, site))) {
             let ExprKind::Field { object, .. } = program[site].kind else { continue };
             if program.family(site.file) != Family::Script
@@ -118,8 +125,7 @@ impl Models {
                 continue;
             }
             let (unit, named) = (program.unit(site.file), values.resolver.definitions(site));
-            let is_bound = |it: &Field| it.sym.is_some_and(|sym| named.contains(&sym));
-            if self.0.iter().filter_map(|it| it.entity.field(&name)).any(is_bound) {
+            if named.into_iter().any(|it| bound.contains(&(name, it))) {
                 continue;
             }
             for model in values.afresh(|| rows(&values.term_for_all_callers(site.file.site(object)))) {

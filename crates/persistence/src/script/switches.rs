@@ -1,6 +1,9 @@
 //! Parts of a query that a flag turns on, as in `find(id, withPosts = false)`. Where every caller gives the flag as a
 //! literal, they count for the callers that turn them on, and for no other.
 
+use std::rc::Rc;
+
+use foldhash::HashMap;
 use throughline_syntax::{Block, DefKind, ExprId, ExprKind, Stmt, Unit};
 
 use super::{Reading, Term, Values};
@@ -13,6 +16,15 @@ enum Truth {
     Unknown,
 }
 
+/// The `if`s of one function.
+#[derive(Default)]
+pub(super) struct Conditions {
+    /// Each with the value that leads into its arm, and with the place of the one around it.
+    arms: Vec<(ExprId, bool, Option<usize>)>,
+    /// The innermost arm of each statement.
+    around: HashMap<ExprId, usize>,
+}
+
 impl Values<'_> {
     /// Whether what is written for a `condition` that is `wanted` counts in this run.
     pub fn may_be(&self, condition: &Term, wanted: bool) -> bool {
@@ -23,9 +35,15 @@ impl Values<'_> {
     pub fn is_reached(&self, term: &Term) -> bool {
         let unit = self.unit(term);
         let whole = std::iter::successors(Some(term.site.expr), |it| unit[*it].parent).last().unwrap_or(term.site.expr);
-        let body = unit.function_around(unit[whole].owner).and_then(|it| unit[it].shape().body);
-        let conditions = body.and_then(|body| conditions_around(whole, body, unit)).unwrap_or_default();
-        conditions.into_iter().all(|(condition, wanted)| self.may_be(&term.to(condition), wanted))
+        let Some(function) = unit.function_around(unit[whole].owner) else { return true };
+        let read = || {
+            let mut conditions = Conditions::default();
+            conditions.add(unit, unit[function].shape().body.unwrap_or_default(), None);
+            Rc::new(conditions)
+        };
+        let conditions = self.conditions.borrow_mut().entry(term.site.file.sym(function)).or_insert_with(read).clone();
+        let arms = std::iter::successors(conditions.around.get(&whole).copied(), |at| conditions.arms[*at].2);
+        arms.map(|at| conditions.arms[at]).all(|(condition, wanted, _)| self.may_be(&term.to(condition), wanted))
     }
 
     fn truth(&self, term: &Term) -> Truth {
@@ -69,18 +87,20 @@ impl Values<'_> {
     }
 }
 
-/// The conditions of the `if`s that lead to the statement `whole`, each with the value that does.
-fn conditions_around(whole: ExprId, block: Block, unit: &Unit) -> Option<Vec<(ExprId, bool)>> {
-    unit[block].iter().find_map(|statement| match *statement {
-        Stmt::Expr(expr) => (expr == whole).then(Vec::new),
-        Stmt::If { condition, then, otherwise } => {
-            [(then, true), (otherwise, false)].into_iter().find_map(|(arm, wanted)| {
-                let mut conditions = conditions_around(whole, arm, unit)?;
-                conditions.push((condition, wanted));
-                Some(conditions)
-            })
+impl Conditions {
+    fn add(&mut self, unit: &Unit, block: Block, arm: Option<usize>) {
+        for statement in &unit[block] {
+            match *statement {
+                Stmt::Expr(expr) => self.around.extend(arm.map(|arm| (expr, arm))),
+                Stmt::If { condition, then, otherwise } => {
+                    for (block, wanted) in [(then, true), (otherwise, false)] {
+                        self.arms.push((condition, wanted, arm));
+                        self.add(unit, block, Some(self.arms.len() - 1));
+                    }
+                }
+                Stmt::Try { body, .. } | Stmt::Loop { body, .. } => self.add(unit, body, arm),
+                _ => {}
+            }
         }
-        Stmt::Try { body, .. } | Stmt::Loop { body, .. } => conditions_around(whole, body, unit),
-        _ => None,
-    })
+    }
 }

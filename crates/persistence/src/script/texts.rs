@@ -52,6 +52,7 @@ impl Values<'_> {
     fn spell(&self, term: &Term, to: &mut SqlText) -> bool {
         let (unit, place) = (self.unit(term), self.place(term));
         if !self.affords(term) || to.text().len() > LENGTH_LIMIT {
+            to.cut_short(place);
             return false;
         }
         let parts = match self.kind(term) {

@@ -2,16 +2,16 @@
 
 use std::rc::Rc;
 
-use throughline_core::files::is_test_file;
 use throughline_program::{Site, Sym};
-use throughline_syntax::{DefId, DefKind, ExprId, ExprKind, Flags, Name};
+use throughline_syntax::{DefId, DefKind, ExprId, ExprKind, Flags, Name, Unit};
 
-use super::{Entry, Reading, Term, Uses, Values, is_one_of};
+use super::{Entry, Reading, Term, Values, is_one_of};
 
 /// A function with more callers than this is too general to say what it is given.
 const CALLER_LIMIT: usize = 16;
 /// The methods that give each item of their receiver to a function.
 const VISITORS: &str = "map flatMap forEach filter find findLast findIndex some every sort toSorted then";
+const ADDERS: &str = "push unshift";
 const REMOVERS: &str = "splice pop shift";
 
 impl Values<'_> {
@@ -53,7 +53,10 @@ impl Values<'_> {
         let assignments = unit.assignments_to(variable.def);
         let is_explained =
             if parameter.is_some() { arguments.is_some() } else { initial.is_some() || !assignments.is_empty() };
-        let assigned = assignments.iter().filter(|it| is_past(it.since) && self.is_reached(&here(it.at)));
+        let assigned = assignments
+            .iter()
+            .take_while(|_| !self.is_spent())
+            .filter(|it| is_past(it.since) && self.is_reached(&here(it.at)));
         let mut given = Vec::from_iter(initial.into_iter().chain(assigned.map(|it| it.value)).map(here));
         given.extend(arguments.into_iter().flatten());
 
@@ -62,8 +65,8 @@ impl Values<'_> {
         let kept = Vec::from_iter(to.entries.drain(first_entry..).filter(|it| !taken.contains(&it.name)));
         to.entries.extend(kept);
         to.taken.extend(taken);
-        for used in self.uses_of(variable).into_iter().filter(|it| is_past(*it)) {
-            self.add_changes(&here(used), to);
+        for used in self.changing_uses(variable).iter().take_while(|it| is_past(**it) && !self.is_spent()) {
+            self.add_changes(&here(*used), to);
         }
         is_explained
     }
@@ -126,10 +129,8 @@ impl Values<'_> {
 
     fn callers_of(&self, function: Sym) -> Rc<[Site]> {
         let find = || {
-            let references = self.resolver.references(function).into_iter();
-            let own = references.filter(|it| it.is_resolved && !is_test_file(&self.program[it.site.file].path));
             let call = |site: Site| self.program.unit(site.file).call_of(site.expr).map(|it| site.file.site(it));
-            let calls = Vec::from_iter(own.filter_map(|it| call(it.site)));
+            let calls = Vec::from_iter(self.project.references(function).into_iter().filter_map(call));
             if calls.len() > CALLER_LIMIT { Rc::default() } else { calls.into() }
         };
         self.callers.borrow_mut().entry(function).or_insert_with(find).clone()
@@ -141,25 +142,27 @@ impl Values<'_> {
         match unit[variable.def].value.map(|it| unit[it].kind) {
             Some(ExprKind::Name { binding: Some(whole), .. }) if unit[whole].name.is_empty() => {
                 let uses = self.uses_of(variable.file.sym(whole));
-                uses.into_iter().filter_map(|it| unit[unit[it].parent?].name()).collect()
+                uses.iter().filter_map(|it| unit[unit[*it].parent?].name()).collect()
             }
             _ => Vec::new(),
         }
     }
 
-    /// The names in its own file that mean `variable`, in the order of evaluation.
-    pub fn uses_of(&self, variable: Sym) -> Vec<ExprId> {
-        let index = || {
-            let mut uses = Uses::default();
-            for (id, expr) in self.program.unit(variable.file).exprs() {
-                if let ExprKind::Name { binding: Some(def), .. } = expr.kind {
-                    uses.entry(def).or_default().push(id);
+    /// Those to which [`Self::add_changes`] may have something to say. A client has thousands of others.
+    fn changing_uses(&self, variable: Sym) -> Rc<[ExprId]> {
+        let unit = self.program.unit(variable.file);
+        let may_change = |used: &ExprId| {
+            unit[*used].parent.is_some_and(|around| match unit[around].kind {
+                ExprKind::Cast { .. } | ExprKind::Call { .. } => true,
+                ExprKind::Field { name, .. } if unit.call_of(around).is_some() => is_changing(&name),
+                ExprKind::Field { .. } | ExprKind::Index { .. } => {
+                    unit.call_of(around).is_some() || is_changed_in_place(unit, around)
                 }
-            }
-            Rc::new(uses)
+                _ => false,
+            })
         };
-        let mut by_file = self.uses.borrow_mut();
-        by_file.entry(variable.file).or_insert_with(index).get(&variable.def).cloned().unwrap_or_default()
+        let find = || self.uses_of(variable).iter().copied().filter(may_change).collect();
+        self.changing_uses.borrow_mut().entry(variable).or_insert_with(find).clone()
     }
 
     /// What the expression around `used` adds to it.
@@ -174,7 +177,7 @@ impl Values<'_> {
             _ => return,
         };
         if let Some(call) = unit.call_of(around.site.expr) {
-            if names.iter().any(|it| is_one_of(it, "push unshift")) && self.is_reached(used) {
+            if names.iter().any(|it| is_one_of(it, ADDERS)) && self.is_reached(used) {
                 self.arguments(&used.to(call)).iter().for_each(|item| self.follow(item, to));
             } else if names.iter().any(|it| is_one_of(it, REMOVERS)) {
                 to.ends.push(used.to(call));
@@ -183,7 +186,7 @@ impl Values<'_> {
         }
         let value = match unit[around.site.expr].parent.map(|it| unit[it].kind) {
             Some(ExprKind::Assign { target, value }) if target == around.site.expr => around.to(value),
-            _ if self.is_changed_in_place(&around) => Term { is_changed_here: true, ..around.clone() },
+            _ if is_changed_in_place(unit, around.site.expr) => Term { is_changed_here: true, ..around.clone() },
             _ => return,
         };
         // After `object[key] = value`, it may have any key.
@@ -194,24 +197,6 @@ impl Values<'_> {
             place,
             value: value.clone(),
         }));
-    }
-
-    /// As `user.roles` is in `user.roles.push(role)` and in `user.roles[0].name = name`.
-    fn is_changed_in_place(&self, member: &Term) -> bool {
-        let (unit, mut expr) = (self.unit(member), member.site.expr);
-        while let Some(parent) = unit[expr].parent {
-            match unit[parent].kind {
-                ExprKind::Field { object, .. } | ExprKind::Index { object, .. } if object == expr => expr = parent,
-                ExprKind::Assign { target, .. } => return target == expr,
-                ExprKind::Call { callee, .. } if callee == expr && expr != member.site.expr => {
-                    return unit[expr]
-                        .name()
-                        .is_some_and(|it| is_one_of(&it, "push unshift") || is_one_of(&it, REMOVERS));
-                }
-                _ => break,
-            }
-        }
-        false
     }
 
     /// `Object.assign(it, more)`, and helpers that fill in what they are given.
@@ -230,9 +215,29 @@ impl Values<'_> {
         for run in runs.iter().filter(|it| it.runs().count() <= 2) {
             let function = run.frame().function;
             let Some(parameter) = self.program[function].shape().parameters.get(position) else { continue };
-            for used in self.uses_of(function.file.sym(*parameter)) {
+            for &used in self.changing_uses(function.file.sym(*parameter)).iter() {
                 self.add_changes(&run.to_site(function.file.site(used)), to);
             }
         }
     }
+}
+
+/// As `user.roles` is in `user.roles.push(role)` and in `user.roles[0].name = name`.
+fn is_changed_in_place(unit: &Unit, member: ExprId) -> bool {
+    let mut expr = member;
+    while let Some(parent) = unit[expr].parent {
+        match unit[parent].kind {
+            ExprKind::Field { object, .. } | ExprKind::Index { object, .. } if object == expr => expr = parent,
+            ExprKind::Assign { target, .. } => return target == expr,
+            ExprKind::Call { callee, .. } if callee == expr && expr != member => {
+                return unit[expr].name().is_some_and(|it| is_changing(&it));
+            }
+            _ => break,
+        }
+    }
+    false
+}
+
+fn is_changing(method: &str) -> bool {
+    is_one_of(method, ADDERS) || is_one_of(method, REMOVERS)
 }

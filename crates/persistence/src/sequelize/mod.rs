@@ -80,6 +80,7 @@ impl Library for Sequelize<'_> {
                 effects.has_unknown_table |= is_only_its && scene.resolver.callees(site, scene.frame).frames.is_empty();
             } else {
                 effects.is_understood = true;
+                effects.is_cut_short |= values.is_spent();
             }
             effects.statements.extend(sent);
         });

@@ -1,6 +1,6 @@
 //! Which classes and variables stand for tables.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use throughline_program::{FileId, Frame, Resolver, Site, Sym};
 use throughline_syntax::{DefKind, ExprKind, Family, Name, Role};
 
@@ -50,7 +50,7 @@ impl Models {
         let (program, resolver, mut models) = (project.program, project.resolver, Self::default());
         let own = Vec::from_iter(own_files(project));
         let calls = |name: &str| {
-            let mentions = program.mentions(name.into()).filter(|it| own.contains(&it.file));
+            let mentions = program.mentions(name.into()).filter(|it| own.binary_search(&it.file).is_ok());
             Vec::from_iter(mentions.filter_map(|it| Some(it.file.site(program.unit(it.file).call_of(it.expr)?))))
         };
         calls("Table").into_iter().for_each(|call| _ = models.add_table(resolver, call, mapping));
@@ -67,7 +67,12 @@ impl Models {
         });
         let mut classes = Vec::from_iter(classes);
         classes.sort_by_key(|class| resolver.lineage(*class).len());
-        classes.into_iter().for_each(|class| _ = models.add_class(resolver, class, mapping));
+        // SQLModel's `class Order(SQLModel, table=True)`.
+        let is_set = |it: &Site| matches!(program[*it].kind, ExprKind::Keyword { value, .. } if is_true(program.unit(it.file), Some(value)));
+        let marked = HashSet::from_iter(
+            program.mentions("table".into()).filter(is_set).map(|it| it.file.sym(program[it].owner)),
+        );
+        classes.into_iter().for_each(|class| _ = models.add_class(resolver, class, marked.contains(&class), mapping));
         models
     }
 
@@ -118,7 +123,7 @@ impl Models {
         Some(())
     }
 
-    fn add_class(&mut self, resolver: &Resolver, class: Sym, mapping: &mut Mapping) -> Option<()> {
+    fn add_class(&mut self, resolver: &Resolver, class: Sym, is_sqlmodel: bool, mapping: &mut Mapping) -> Option<()> {
         let (program, lineage) = (resolver.program, resolver.lineage(class));
         let own =
             |name: &str| resolver.members_of(class, name.into()).into_iter().find(|it| program.parent(*it) == class);
@@ -131,10 +136,7 @@ impl Models {
             return self.add_class_over(resolver, class, elsewhere.unwrap_or(table), mapping);
         }
         let unit = program.unit(class.file);
-        let is_sqlmodel = program.mentions("table".into()).any(|it| {
-            matches!(program[it].kind, ExprKind::Keyword { value, .. }
-                if it.file == class.file && program[it].owner == class.def && is_true(unit, Some(value)))
-        });
+
         let parent = lineage[1..].iter().find_map(|it| self.of(*it));
         let inherited = parent.and_then(|it| self[it].entity.class).map(|it| resolver.lineage(it)).unwrap_or_default();
         let members = members(resolver, &Vec::from_iter(lineage.iter().copied().filter(|it| !inherited.contains(it))));

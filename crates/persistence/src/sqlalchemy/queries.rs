@@ -7,7 +7,7 @@ use super::Sent;
 use super::models::ModelId;
 use super::syntax::{called, chain_after, keys, member_after, positional, receiver};
 use super::values::Reader;
-use crate::{Mode, Place, SqlText, strings};
+use crate::{Mode, Place, strings};
 
 const LOADERS: &str = "joinedload selectinload subqueryload immediateload contains_eager eagerload joinedload_all";
 const NOT_LOADING: &str = "lazyload noload raiseload defaultload";
@@ -91,10 +91,10 @@ impl Reader<'_> {
             let listed = Vec::from_iter(names.filter_map(|it| entity.field(it)).map(|it| it.column));
             let is_loaded =
                 |column: Name| listed.is_empty() || listed.contains(&column) == (called(unit, option) == "load_only");
-            let loaded = sent.statement.touches.split_off(first).into_iter();
-            sent.statement
-                .touches
-                .extend(loaded.filter(|it| it.table != entity.table || it.column.is_none_or(is_loaded)));
+            let mut is_earlier = (0..).map(|at| at < first);
+            sent.statement.touches.retain(|it| {
+                is_earlier.next() == Some(true) || it.table != entity.table || it.column.is_none_or(is_loaded)
+            });
         }
     }
 
@@ -230,9 +230,8 @@ impl Reader<'_> {
         for written in positional(unit, call).filter_map(fragment) {
             let models = receiver(unit, call).map(|it| self.subjects(it, false)).unwrap_or_default();
             let Some(model) = models.first().map(|it| &self.models[*it]) else { continue };
-            let mut sql = SqlText::default();
-            sql.push_implied(&format!("SELECT 1 FROM \"{}\" WHERE ", model.entity.table.name));
-            sql.append(&strings::text_of(self.site(written), self.scene));
+            let sql = strings::text_of(self.site(written), self.scene)
+                .between(&format!("SELECT 1 FROM \"{}\" WHERE ", model.entity.table.name), "");
             sent.name_after(model, called(unit, call));
             sql.add_to(&mut sent.statement, &self.scene.mapping.catalog);
         }

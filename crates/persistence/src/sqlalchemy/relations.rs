@@ -6,7 +6,7 @@ use throughline_syntax::{ExprId, ExprKind, Name, Unit};
 
 use super::models::{ModelId, Models, members};
 use super::syntax::{called, constant, declared_value, is_true, positional, text_keyword};
-use crate::{Mode, Statement, Table};
+use crate::{Distinct, Mode, Statement, Table};
 
 #[derive(Clone)]
 pub(super) struct Relation {
@@ -147,12 +147,12 @@ impl Models {
 
     /// Whole rows, and all that is loaded with them.
     pub fn load(&self, model: ModelId, statement: &mut Statement) {
-        let (mut reached, mut next) = (vec![model], 0);
+        let (mut reached, mut next) = (Distinct::from_iter([model]), 0);
         while let Some(&id) = reached.get(next) {
             statement.touch_entity(&self[id].entity, Mode::Read);
             for relation in self[id].relations.iter().filter(|it| it.loading == Loading::Eager) {
                 self.join(relation, statement);
-                reached.extend((!reached.contains(&relation.target)).then_some(relation.target));
+                reached.push(relation.target);
             }
             next += 1;
         }
@@ -176,14 +176,13 @@ impl Models {
     }
 
     /// What `session.delete` does. Gives the models whose rows go.
-    pub fn delete(&self, model: ModelId, statement: &mut Statement) -> Vec<ModelId> {
-        let (mut deleted, mut next) = (vec![model], 0);
+    pub fn delete(&self, model: ModelId, statement: &mut Statement) -> Distinct<ModelId> {
+        let (mut deleted, mut next) = (Distinct::from_iter([model]), 0);
         while let Some(&id) = deleted.get(next) {
             self.write(id, statement);
             for relation in self[id].relations.iter().filter(|it| it.deletion != Deletion::Nothing) {
                 statement.touch(self.linking_table(id, relation), Mode::Write);
-                let goes = relation.deletion == Deletion::Cascades && !deleted.contains(&relation.target);
-                deleted.extend(goes.then_some(relation.target));
+                deleted.extend((relation.deletion == Deletion::Cascades).then_some(relation.target));
             }
             next += 1;
         }

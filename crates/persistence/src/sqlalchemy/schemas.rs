@@ -8,6 +8,7 @@ use super::Sent;
 use super::models::{ModelId, Models, members};
 use super::relations::Relation;
 use super::syntax::{called, declared_value, positional, receiver, text_keyword};
+use crate::Distinct;
 
 /// One attribute that a schema reads.
 pub(super) struct Read {
@@ -59,7 +60,8 @@ fn pairs(models: &Models, schemas: Vec<Sym>, rows: &[ModelId]) -> Vec<(Sym, Mode
 }
 
 /// All that the schemas read, through those that they nest.
-pub(super) fn reads(resolver: &Resolver, models: &Models, mut pairs: Vec<(Sym, ModelId)>) -> Vec<Read> {
+pub(super) fn reads(resolver: &Resolver, models: &Models, pairs: Vec<(Sym, ModelId)>) -> Vec<Read> {
+    let mut pairs = Distinct::from_iter(pairs);
     let (program, mut reads, mut next) = (resolver.program, Vec::new(), 0);
     while let Some(&(schema, model)) = pairs.get(next) {
         next += 1;
@@ -76,7 +78,7 @@ pub(super) fn reads(resolver: &Resolver, models: &Models, mut pairs: Vec<(Sym, M
             reads.push(Read { model, attribute, field });
             let Some(Relation { target, .. }) = models.relation(resolver, model, attribute) else { continue };
             for nested in nested(resolver, field).into_iter().filter(|it| models.of(*it).is_none()) {
-                pairs.extend((!pairs.contains(&(nested, *target))).then_some((nested, *target)));
+                pairs.push((nested, *target));
             }
         }
     }

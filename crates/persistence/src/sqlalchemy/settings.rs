@@ -40,10 +40,7 @@ pub(super) fn read(project: &Project, models: &Models, mapping: &mut Mapping) {
     for Read { model, attribute, field } in schemas::reads(resolver, models, std::mem::take(&mut settings.pairs)) {
         let class = program.parent(field);
         let Some(own) = models[model].entity.field(&attribute).filter(|it| it.sym != Some(field)) else { continue };
-        let binding = Binding { class, field, table: own.table, column: own.column };
-        if !settings.mapping.bindings.contains(&binding) {
-            settings.mapping.bindings.push(binding);
-        }
+        settings.mapping.bindings.push(Binding { class, field, table: own.table, column: own.column });
     }
 }
 

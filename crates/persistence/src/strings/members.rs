@@ -1,7 +1,7 @@
 //! The text of a constant or a field, which each subclass may set for itself.
 
 use throughline_program::{Frame, Nature, Resolver, Site, Sym};
-use throughline_syntax::{DefKind, ExprId, ExprKind, Flags};
+use throughline_syntax::{DefKind, ExprId, ExprKind, Family, Flags};
 
 use super::evaluation::{Evaluation, argument_for};
 use super::pieces::{Piece, Pieces};
@@ -88,6 +88,13 @@ impl Evaluation<'_> {
 /// All that a variable or a field is given in its own file.
 pub(super) fn values_of(resolver: &Resolver, holder: Sym) -> Vec<Site> {
     let (file, unit) = (holder.file, resolver.program.unit(holder.file));
+    let definition = &unit[holder.def];
+    if let Some(value) =
+        definition.value.filter(|_| definition.is(Flags::FINAL) || definition.kind == DefKind::Constant)
+        && unit.language.family != Family::Python
+    {
+        return vec![file.site(value)];
+    }
     let is_it = |target: ExprId| {
         unit[target].name() == Some(unit[holder.def].name) && resolver.definition(file.site(target)) == Some(holder)
     };

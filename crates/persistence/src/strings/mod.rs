@@ -20,6 +20,10 @@ use named::NamedQueries;
 use recognition::{driver_argument, has_shape, is_runner, is_sql};
 
 const LIBRARY: &str = "SQL";
+/// Any number of calls may hand on one large constant. So what statements have beyond a usual size is bounded for all
+/// of them together.
+const USUAL_BYTES: usize = 2 << 10;
+const EXCESS_BYTES: usize = 16 << 20;
 
 struct Strings {
     /// The expressions that hand on what may be a statement.
@@ -28,25 +32,35 @@ struct Strings {
     tellers: HashMap<Site, Vec<Site>>,
     /// The roots that only those calls finish.
     waiting: HashSet<Site>,
+    /// The roots that came after [`EXCESS_BYTES`] were spent.
+    unread: HashSet<Site>,
     /// The names of the functions that are handed statements.
     takers: HashSet<&'static str>,
     named: NamedQueries,
 }
 
 pub(crate) fn open<'p>(project: &'p Project<'p>, mapping: &mut Mapping) -> Option<Box<dyn Library + 'p>> {
-    let (resolver, roots) = (project.resolver, roots::find(project.resolver));
-    let mut statements = Vec::new();
+    let (resolver, roots) = (project.resolver, roots::find(project));
+    let (mut statements, mut unread, mut bytes_left) = (Vec::new(), HashSet::default(), EXCESS_BYTES);
     for root in &roots {
+        project.cancel.check().ok()?;
         let owner = Frame::of(root.file.sym(project.program[*root].owner));
-        let texts = candidates(&evaluation::texts(resolver, *root, &owner, None)).into_iter();
-        let texts = texts.filter(|it| is_statement(project.program, *root, it, &mapping.catalog));
+        let texts = evaluation::texts(resolver, *root, &owner, None);
+        let excess = texts.all.iter().map(|it| pieces::size(it).saturating_sub(USUAL_BYTES)).sum();
+        let Some(left) = bytes_left.checked_sub(excess) else {
+            unread.insert(*root);
+            continue;
+        };
+        bytes_left = left;
+        let texts =
+            candidates(&texts).into_iter().filter(|it| is_statement(project.program, *root, it, &mapping.catalog));
         statements.extend(texts.map(|text| (*root, text)));
     }
     statements.iter().for_each(|(root, sql)| add_definitions(sql, name_at(project.program, *root), mapping));
     rows::read(resolver, &statements, mapping);
     let (mut tellers, mut waiting) = (HashMap::<Site, Vec<Site>>::default(), HashSet::default());
     for (root, _) in statements.iter().filter(|(_, sql)| !sql.usage(&mapping.catalog).unknown_at.is_empty()) {
-        let calls = telling_calls(resolver, *root, &mapping.catalog).filter(|_| waiting.insert(*root));
+        let calls = telling_calls(project, *root, &mapping.catalog).filter(|_| waiting.insert(*root));
         calls.into_iter().flatten().for_each(|call| tellers.entry(call).or_default().push(*root));
     }
     let taker = |root: &Site| {
@@ -55,13 +69,14 @@ pub(crate) fn open<'p>(project: &'p Project<'p>, mapping: &mut Mapping) -> Optio
     };
     let (takers, named) =
         (roots.iter().filter_map(taker).collect(), NamedQueries::read(project, &statements, &mapping.catalog));
-    Some(Box::new(Strings { roots: roots.into_iter().collect(), tellers, waiting, takers, named }))
+    Some(Box::new(Strings { roots: roots.into_iter().collect(), tellers, waiting, unread, takers, named }))
 }
 
 /// The calls of the function around `root`, if any of them gives it the name of its table.
-fn telling_calls(resolver: &Resolver, root: Site, catalog: &Catalog) -> Option<Vec<Site>> {
+fn telling_calls(project: &Project, root: Site, catalog: &Catalog) -> Option<Vec<Site>> {
+    let resolver = project.resolver;
     let function = function_of(resolver.program, root)?;
-    let calls = roots::calls_of(resolver, function)?;
+    let calls = roots::calls_of(project, function)?;
     let tells = |call: &Site| {
         let caller = Frame::of(call.file.module());
         let texts = evaluation::texts(resolver, root, &Frame::of(function), Some((*call, &caller)));
@@ -86,7 +101,10 @@ pub(crate) fn text_of(site: Site, scene: &Scene) -> SqlText {
 /// Each text that a string expression may have; there is at least one. Parts that are added under conditions are
 /// all in each.
 pub(crate) fn texts_of(site: Site, resolver: &Resolver, frame: &Frame) -> Vec<SqlText> {
-    evaluation::texts(resolver, site, frame, None).all.iter().map(|it| pieces::sql_text(it)).collect()
+    let Texts { all, is_cut_short } = evaluation::texts(resolver, site, frame, None);
+    let mut texts = Vec::from_iter(all.iter().map(|it| pieces::sql_text(it)));
+    texts.iter_mut().filter(|_| is_cut_short).for_each(|it| it.cut_short(Place::of_site(resolver.program, site)));
+    texts
 }
 
 /// The items of a list count one by one.
@@ -135,8 +153,9 @@ impl Strings {
     }
 
     fn add_statements(&self, root: Site, texts: &Texts, scene: &Scene, effects: &mut Effects) {
-        effects.has_unknown_table |= texts.is_cut_short;
-        let (catalog, first) = (&scene.mapping.catalog, effects.statements.len());
+        effects.is_cut_short |= texts.is_cut_short;
+        // The texts that start at one place are one statement.
+        let (catalog, mut by_place) = (&scene.mapping.catalog, HashMap::default());
         for sql in candidates(texts) {
             // Hibernate's language needs no `select`.
             let is_hql = scene.program.family(root.file) == Family::Java
@@ -146,15 +165,13 @@ impl Strings {
                 effects.statements.push(statement);
             } else if is_statement(scene.program, root, &sql, catalog) {
                 let new = Self::statement(root, &sql, scene);
-                let known = effects.statements[first..].iter().position(|it| it.place == new.place);
-                let at = known.map_or(effects.statements.len(), |at| first + at);
-                effects.statements.extend(known.is_none().then_some(new));
+                let at = *by_place.entry(new.place).or_insert_with(|| {
+                    effects.statements.push(new);
+                    effects.statements.len() - 1
+                });
                 let statement = &mut effects.statements[at];
                 sql.add_to(statement, catalog);
                 self.named.add_original(&sql, statement);
-                let (mut splices, mut unknown) = (HashSet::default(), HashSet::default());
-                statement.splices.retain(|it| splices.insert(it.clone()));
-                statement.unknown.retain(|it| unknown.insert(*it));
             }
         }
     }
@@ -178,7 +195,9 @@ impl Strings {
 
 impl Library for Strings {
     fn at(&self, site: Site, scene: &Scene, effects: &mut Effects) {
-        if self.roots.contains(&site) && !self.waiting.contains(&site) {
+        if self.unread.contains(&site) {
+            effects.is_cut_short = true;
+        } else if self.roots.contains(&site) && !self.waiting.contains(&site) {
             self.add_statements(site, &evaluation::texts(scene.resolver, site, scene.frame, None), scene, effects);
         }
         for root in self.tellers.get(&site).into_iter().flatten() {
@@ -195,7 +214,7 @@ impl Library for Strings {
         self.named.at(site, scene, effects);
     }
 
-    fn declared(&self) -> Vec<Statement> {
-        self.named.all()
+    fn declared(&self, _: &Catalog, each: &mut dyn FnMut(Statement)) {
+        self.named.all().cloned().for_each(each);
     }
 }

@@ -51,8 +51,8 @@ impl NamedQueries {
         originals.into_iter().flatten().flat_map(|it| &it.touches).for_each(|touch| statement.add(*touch));
     }
 
-    pub fn all(&self) -> Vec<Statement> {
-        self.queries.values().flatten().cloned().collect()
+    pub fn all(&self) -> impl Iterator<Item = &Statement> {
+        self.queries.values().flatten()
     }
 
     pub fn at(&self, site: Site, scene: &Scene, effects: &mut Effects) {

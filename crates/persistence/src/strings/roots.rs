@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use foldhash::HashSet;
+use foldhash::HashMap;
 use throughline_core::files::is_test_file;
 use throughline_core::text::among;
 use throughline_program::{Resolver, Site, Sym, Usage};
@@ -11,6 +11,7 @@ use throughline_syntax::{DefKind, ExprId, ExprKind, Family, Flags, Role, Unit};
 
 use super::operations::{added_to, whole_around};
 use super::recognition::opens_statement;
+use crate::Project;
 
 /// Calls that show, send or examine a text.
 const NOT_RUNNING: &str = "log debug info warn warning error exception critical fatal trace severe fine finer finest \
@@ -22,35 +23,40 @@ const NOT_RUNNING: &str = "log debug info warn warning error exception critical 
 const RUNNING_ANNOTATIONS: &str = "SqlQuery SqlUpdate SqlBatch SqlCall";
 
 struct Search<'s> {
+    project: &'s Project<'s>,
     resolver: &'s Resolver<'s>,
     pending: Vec<Site>,
-    followed: HashSet<Sym>,
+    /// Each with whether it has a use.
+    followed: HashMap<Sym, bool>,
     roots: BTreeSet<Site>,
 }
 
-pub(super) fn find(resolver: &Resolver) -> BTreeSet<Site> {
-    let program = resolver.program;
+pub(super) fn find(project: &Project) -> BTreeSet<Site> {
+    let program = project.program;
     let own = program.files().filter(|(id, file)| program.family(*id) != Family::Outline && !is_test_file(&file.path));
     let literals = own.flat_map(|(id, file)| {
         let opens = |expr: &ExprId| file.unit.string(*expr).is_some_and(opens_statement);
         file.unit.exprs().map(|(expr, _)| expr).filter(opens).map(move |expr| id.site(expr))
     });
-    let mut search =
-        Search { resolver, pending: literals.collect(), followed: HashSet::default(), roots: BTreeSet::new() };
-    while let Some(part) = search.pending.pop() {
+    let mut search = Search { pending: literals.collect(), ..Search::new(project) };
+    while let Some(part) = search.pending.pop().filter(|_| !project.cancel.is_cancelled()) {
         search.follow(part);
     }
     search.roots
 }
 
 /// The calls of a function, where all its uses are calls.
-pub(super) fn calls_of(resolver: &Resolver, function: Sym) -> Option<Vec<Site>> {
-    let search = Search { resolver, pending: Vec::new(), followed: HashSet::default(), roots: BTreeSet::new() };
-    let is_call = |it: &Site| matches!(resolver.program[*it].kind, ExprKind::Call { .. });
-    Some(search.uses(function)).filter(|uses| !uses.is_empty() && uses.iter().all(is_call))
+pub(super) fn calls_of(project: &Project, function: Sym) -> Option<Vec<Site>> {
+    let is_call = |it: &Site| matches!(project.program[*it].kind, ExprKind::Call { .. });
+    Some(Search::new(project).uses(function)).filter(|uses| !uses.is_empty() && uses.iter().all(is_call))
 }
 
-impl Search<'_> {
+impl<'s> Search<'s> {
+    fn new(project: &'s Project<'s>) -> Self {
+        let (pending, followed, roots) = Default::default();
+        Self { project, resolver: project.resolver, pending, followed, roots }
+    }
+
     fn follow(&mut self, part: Site) {
         let (file, unit) = (part.file, self.resolver.program.unit(part.file));
         let whole = whole_around(unit, part.expr);
@@ -85,27 +91,32 @@ impl Search<'_> {
 
     /// Whether it has any.
     fn follow_uses(&mut self, holder: Sym) -> bool {
-        let uses = self.uses(holder);
-        if self.followed.insert(holder) {
-            self.pending.extend(&uses);
+        if let Some(known) = self.followed.get(&holder) {
+            return *known;
         }
+        let uses = self.uses(holder);
+        self.followed.insert(holder, !uses.is_empty());
+        self.pending.extend(&uses);
         !uses.is_empty()
     }
 
     fn uses(&self, holder: Sym) -> Vec<Site> {
         let (program, definition) = (self.resolver.program, &self.resolver.program[holder]);
         let unit = program.unit(holder.file);
-        if let Some(function) = unit.function_around(definition.parent) {
-            let is_use = |site: &Site| match program[*site].kind {
-                ExprKind::Name { binding, .. } => binding == Some(holder.def) && is_read(unit, site.expr),
-                _ => false,
-            };
-            return self.resolver.body(holder.file.sym(function)).filter(is_use).collect();
+        if let Some(function) = unit.function_around(definition.parent).map(|it| holder.file.sym(it)) {
+            let is_inside = |it: &ExprId| self.resolver.is_in_body(holder.file.sym(unit[*it].owner), function);
+            let uses = self.project.uses_of(holder);
+            return uses
+                .iter()
+                .copied()
+                .filter(|it| is_read(unit, *it) && is_inside(it))
+                .map(|it| holder.file.site(it))
+                .collect();
         }
         if definition.name.is_empty() {
             return Vec::new();
         }
-        let references = self.resolver.references(holder).into_iter();
+        let references = self.resolver.references_in_code(holder).into_iter();
         let resolved = references.filter(|it| it.is_resolved && matches!(it.usage, Usage::Call | Usage::Reference));
         let mut uses = Vec::from_iter(resolved.map(|it| it.site));
         uses.extend(self.uses_in_bases(holder));

@@ -1,21 +1,21 @@
 //! Code that takes a statement's results by name: row mappers, bean mappers and scans.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use throughline_program::{Frame, Resolver, Site, Sym};
 use throughline_syntax::{ExprKind, Family, Name};
 
 use super::name_at;
 use super::roots::{called_name, taker};
 use crate::naming::{is_respelling, property_of_accessor};
-use crate::{Binding, Catalog, Mapping, Mention, MentionKind, Place, SqlText, Table};
+use crate::{Binding, Catalog, Distinct, Mapping, Mention, MentionKind, Place, SqlText, Table};
 
 /// The results of the statements of one function.
 #[derive(Default)]
 struct Results {
     /// Each label with its column.
-    columns: Vec<(String, Table, Name)>,
+    columns: Distinct<(String, Table, Name)>,
     /// The tables whose columns are all there, and not known.
-    starred: Vec<Table>,
+    starred: Distinct<Table>,
 }
 
 impl Results {
@@ -48,25 +48,27 @@ impl Results {
 /// `statements` has the expression that hands each on.
 pub(super) fn read(resolver: &Resolver, statements: &[(Site, SqlText)], mapping: &mut Mapping) {
     let program = resolver.program;
-    let (mut order, mut by_function) = (Vec::new(), HashMap::<Sym, Results>::default());
+    let (mut order, mut by_function) = (Distinct::default(), HashMap::<Sym, Results>::default());
+    let mut helpers_of = HashMap::default();
     for (site, sql) in statements {
         let unit = program.unit(site.file);
         let own = Results::of(sql, &mapping.catalog);
         let given =
             taker(unit, site.expr).into_iter().flat_map(|call| unit.descendants(call)).map(|it| site.file.site(it));
-        let mut readers = Vec::from_iter(unit.function_around(program[*site].owner).map(|it| site.file.sym(it)));
+        let mut readers = Distinct::from_iter(unit.function_around(program[*site].owner).map(|it| site.file.sym(it)));
         for part in given {
             bean_class(resolver, part).into_iter().for_each(|class| bind_bean(resolver, class, &own, mapping));
             readers.extend(mappers(resolver, part));
         }
-        let mut seen = HashSet::default();
-        readers.retain(|it| seen.insert(*it));
-        let helping = readers.iter().flat_map(|it| helpers(resolver, *it)).filter(|it| seen.insert(*it));
-        for reader in readers.iter().copied().chain(helping) {
-            order.extend((!by_function.contains_key(&reader)).then_some(reader));
+        for at in 0..readers.len() {
+            let reader = readers[at];
+            readers.extend(helpers_of.entry(reader).or_insert_with(|| helpers(resolver, reader)).iter().copied());
+        }
+        for reader in readers {
+            order.push(reader);
             let results = by_function.entry(reader).or_default();
-            results.columns.extend_from_slice(&own.columns);
-            results.starred.extend_from_slice(&own.starred);
+            results.columns.extend(own.columns.iter().cloned());
+            results.starred.extend(own.starred.iter().copied());
         }
     }
     for function in order {
@@ -163,7 +165,5 @@ fn read_scan(resolver: &Resolver, site: Site, results: &Results, mapping: &mut M
 }
 
 fn bind(class: Sym, field: Sym, column: Option<(Table, Name)>, mapping: &mut Mapping) {
-    let binding = column.map(|(table, column)| Binding { class, field, table, column });
-    let binding = binding.filter(|it| !mapping.bindings.contains(it));
-    mapping.bindings.extend(binding);
+    mapping.bindings.extend(column.map(|(table, column)| Binding { class, field, table, column }));
 }

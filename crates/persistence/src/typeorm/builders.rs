@@ -214,10 +214,7 @@ impl Builder<'_> {
             column.inspect(|it| self.statement.name_column(source.table, *it, Mode::Read, place));
         }
         // What is left to find is the tables of subqueries, and the splices.
-        let mut whole = SqlText::default();
-        whole.push_implied("SELECT 1 WHERE ");
-        whole.append(fragment);
-        whole.add_to(&mut self.statement, self.catalog);
+        fragment.between("SELECT 1 WHERE ", "").add_to(&mut self.statement, self.catalog);
     }
 
     fn finish(&mut self, chain: &Chain, is_handed_on: bool) {

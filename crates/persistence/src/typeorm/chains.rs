@@ -67,7 +67,8 @@ impl TypeOrm<'_> {
         if !to.holders.insert(variable) {
             return;
         }
-        let uses = self.values.uses_of(variable).into_iter().map(|it| within.to_site(variable.file.site(it)));
+        let uses = self.values.uses_of(variable);
+        let uses = uses.iter().map(|it| within.to_site(variable.file.site(*it)));
         uses.filter(|it| self.values.is_reached(it)).for_each(|used| self.follow_builder(&used, is_inner, to));
     }
 
@@ -106,13 +107,12 @@ impl TypeOrm<'_> {
 
     /// The `createQueryBuilder` that `term` is a method or the result of.
     pub(super) fn builder_start(&self, term: &Term) -> Option<Term> {
-        let (values, mut pending, mut seen) = (&self.values, vec![term.clone()], Vec::new());
+        let (values, mut pending, mut seen) = (&self.values, vec![term.clone()], HashSet::default());
         while let Some(at) = pending.pop().filter(|it| values.affords(it)) {
             let is_call = matches!(values.kind(&at), ExprKind::Call { .. });
-            if seen.contains(&at.site) {
+            if !seen.insert(at.site) {
                 continue;
             }
-            seen.push(at.site);
             if is_call && is_one_of(values.name(&at), STARTS) && !values.is_own_code(&at) {
                 return Some(at);
             }

@@ -23,6 +23,8 @@ pub(super) struct Declared {
     /// It is kept in the table of its base.
     pub is_child: bool,
     pub members: Vec<Member>,
+    /// It has more members than were read.
+    pub is_cut_short: bool,
     /// Those that a `RelationId` names.
     pub listed_relations: Vec<Name>,
 }
@@ -100,6 +102,7 @@ fn of_class(class: Sym, values: &Values) -> Option<Declared> {
         place: values.place(&mark),
         table: first.or_else(|| values.text_of(&options, "name")),
         is_child: values.name(&mark) == "ChildEntity",
+        is_cut_short: members.len() >= MEMBER_LIMIT || values.is_spent(),
         options,
         members,
         listed_relations: marks
@@ -219,6 +222,7 @@ fn of_schema(made: Term, values: &Values) -> Option<Declared> {
         table,
         options,
         is_child: false,
+        is_cut_short: values.is_spent(),
         members,
         listed_relations: Vec::new(),
     })

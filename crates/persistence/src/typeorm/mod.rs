@@ -56,6 +56,7 @@ pub(crate) fn open<'p>(project: &'p Project<'p>, mapping: &mut Mapping) -> Optio
     }
     let values = Values::new(project);
     let declared = Vec::from_iter(project.files(Family::Script).flat_map(|file| declarations::in_file(file, &values)));
+    declared.iter().filter(|it| it.is_cut_short).for_each(|it| project.note_cut_short(it.place));
     let named = migrations::read(project, &values);
     let spelled =
         |it: &migrations::Named| it.column.as_ref().map_or(it.table.clone(), |column| format!("{}.{column}", it.table));
@@ -99,6 +100,7 @@ impl Library for TypeOrm<'_> {
                 effects.calls.extend(sent.listeners);
                 effects.has_unknown_table |= sent.has_unknown_table;
                 effects.is_understood = true;
+                effects.is_cut_short |= values.is_spent();
             } else if scene.resolver.callees(site, scene.frame).is_unknown {
                 let is_ours =
                     |it: Term| is_one_of(&method, PLUMBING) && self.receiver(&it) != receivers::Receiver::Other;

@@ -24,8 +24,8 @@ mod variables;
 
 use std::collections::BTreeMap;
 
-use throughline_core::Note;
 use throughline_core::files::Snapshot;
+use throughline_core::{Cancel, Note};
 use throughline_persistence::Place;
 use throughline_program::{Program, Resolver, Site, Sym};
 use throughline_routes::Endpoint;
@@ -74,14 +74,14 @@ pub struct PageUse {
     pub shown_in: Vec<String>,
 }
 
-pub fn read(resolver: &Resolver, snapshot: &dyn Snapshot, endpoints: &[Endpoint]) -> FrontEnd {
+pub(crate) fn read(resolver: &Resolver, snapshot: &dyn Snapshot, endpoints: &[Endpoint], cancel: &Cancel) -> FrontEnd {
     let (program, sources) = (resolver.program, Sources::find(resolver, endpoints));
     if sources.files.is_empty() {
         return FrontEnd::default();
     }
     let index = Index::new(endpoints);
     let mut finder = Finder::new(Evaluator::new(resolver, &sources, Environment::new(program, snapshot)), &index);
-    let (sends, proxies) = (finder.all(), finder.evaluator.proxies());
+    let (sends, proxies) = (finder.all(cancel), finder.evaluator.proxies());
 
     let (mut made, mut unknown, mut foreign) = (Vec::new(), Vec::new(), Vec::new());
     let mut by_package = BTreeMap::<&str, Vec<Attempt>>::new();
@@ -105,7 +105,7 @@ pub fn read(resolver: &Resolver, snapshot: &dyn Snapshot, endpoints: &[Endpoint]
 
     let (mut callers, mut pages) = (Callers::new(resolver, &sources), Pages::new(resolver, &sources));
     let mut requests = Vec::new();
-    for (number, (spot, sends)) in made.into_iter().enumerate() {
+    for (number, (spot, sends)) in made.into_iter().enumerate().take_while(|_| !cancel.is_cancelled()) {
         let Match { mut endpoints, is_sure } = matches.remove(&number).unwrap_or_default();
         if endpoints.is_empty() && sends.iter().all(|it| it.is_guess) {
             continue;

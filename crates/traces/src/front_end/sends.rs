@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
+use throughline_core::Cancel;
 use throughline_core::text::listed;
 
 use throughline_program::{FileId, Program, Site, Sym};
@@ -53,10 +54,9 @@ impl Send {
         self.url.text.split(['?', '#']).next().unwrap_or_default()
     }
 
-    fn is_like(&self, other: &Self) -> bool {
-        let known =
-            |it: &Self| [&it.url, &it.method].map(|it| it.text.split('?').next().map(|it| it.replace(HOLES, "")));
-        known(self) == known(other)
+    /// What is known of its path and its method.
+    fn known(&self) -> [String; 2] {
+        [&self.url, &self.method].map(|it| it.text.split('?').next().unwrap_or_default().replace(HOLES, ""))
     }
 }
 
@@ -66,10 +66,10 @@ impl<'f> Finder<'f> {
         Self { evaluator, index, general, open_calls, open_in_files, followed, own_names }
     }
 
-    pub fn all(&mut self) -> Sends {
+    pub fn all(&mut self, cancel: &Cancel) -> Sends {
         let (program, mut found, mut open) = (self.evaluator.program, Vec::new(), Vec::new());
         for &file in &self.evaluator.sources.files {
-            for call in calls_in(program, file) {
+            for call in calls_in(program, file).take_while(|_| !cancel.is_cancelled()) {
                 let Some((sends, is_open)) = self.general(call) else { continue };
                 for send in sends.iter().cloned() {
                     if is_open && self.is_open(&send) { open.push((call, send)) } else { found.push(send) }
@@ -226,9 +226,11 @@ impl<'f> Finder<'f> {
             }
             self.followed.insert(inner);
             let general = self.general(inner).unwrap_or_default().0;
+            let placed = Vec::from_iter(general.iter().filter(|it| it.has_path()).map(|it| (it.known(), it.at)));
             for send in self.sent(inner, scope) {
-                let unchanged = general.iter().find(|it| it.has_path() && it.is_like(&send));
-                let send = Send { at: unchanged.map_or(Spot::Code(call), |it| it.at), ..send };
+                let known = (!placed.is_empty()).then(|| send.known());
+                let unchanged = placed.iter().find(|(it, _)| Some(it) == known.as_ref());
+                let send = Send { at: unchanged.map_or(Spot::Code(call), |(_, at)| *at), ..send };
                 if !sends.contains(&send) {
                     sends.push(send);
                 }

@@ -55,7 +55,7 @@ impl Spellings<'_> {
         let telling = Vec::from_iter(names.iter().filter(is_telling));
         let is_wanted = |path: &str| {
             let is_listed = path.rsplit_once('.').is_some_and(|(_, end)| among(end, SEARCHED));
-            (Language::of(path).is_some() || is_listed) && !file_name(path).contains("lock")
+            (Language::of(path).is_some() || is_listed) && !is_lock_file(path)
         };
         let files = own_files(self.snapshot, &is_wanted, cancel)?;
         let found =
@@ -113,6 +113,11 @@ impl Spellings<'_> {
         let lines = (1..).zip(document.masked().lines()).filter(|(_, text)| spells(text)).map(|(line, _)| line);
         lines.filter(|line| in_strings.as_ref().is_none_or(|lines| lines.contains(line))).collect()
     }
+}
+
+/// Such as `package-lock.json` and `pnpm-lock.yaml`.
+fn is_lock_file(path: &str) -> bool {
+    Language::of(path).is_none() && file_name(path).rsplit(['-', '.']).nth(1) == Some("lock")
 }
 
 fn camel_case(column: &str) -> String {

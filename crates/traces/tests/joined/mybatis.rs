@@ -245,7 +245,7 @@ fn cycles_of_includes_maps_and_selects_end() {
         r#"--- app/M.java
 package app;
 interface M {
-    Object tree(); // TABLES depts
+    Object tree(); // TABLES depts ?
 }
 --- M.xml
 <mapper namespace="app.M">

@@ -99,7 +99,7 @@ const { TEXT } = require('sequelize')
 const Node = db.define('Node', { name: TEXT }, { defaultScope: { include: ['up', 'down'] } })
 Node.belongsTo(Node, { as: 'up' })
 Node.hasMany(Node, { as: 'down' })
-function all() { Node.findAll() } // TABLES Nodes
+function all() { Node.findAll() } // TABLES Nodes ?
 ",
     );
 }

@@ -1,5 +1,6 @@
 //! What is done to one row: saving it, deleting it with all that depends on it, and following its relations.
 
+use foldhash::HashSet;
 use throughline_syntax::{ExprKind, Name, Role};
 
 use crate::django::models::{LinkId, ModelId, OnDelete, Route};
@@ -98,12 +99,11 @@ impl Django<'_> {
     /// Django itself finds the rows that depend on these, and sends the signals for each. It calls no `delete` of theirs.
     pub(super) fn deleting(&self, model: ModelId, statement: &mut Statement, effects: &mut Effects) {
         let models = &self.models;
-        let (mut pending, mut seen) = (vec![model], Vec::new());
+        let (mut pending, mut seen) = (vec![model], HashSet::default());
         while let Some(next) = pending.pop() {
-            if seen.contains(&next) {
+            if !seen.insert(next) {
                 continue;
             }
-            seen.push(next);
             statement.touch(models[next].table, Mode::Write);
             for signal in ["pre_delete", "post_delete"] {
                 self.signal(signal, next, Some(Age::Stored), effects);

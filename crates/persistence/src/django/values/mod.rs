@@ -18,6 +18,7 @@ use throughline_syntax::{ExprId, Name};
 
 use super::models::{LinkId, ModelId};
 use super::{Django, Fact};
+use crate::Distinct;
 
 pub use calls::Receiver;
 pub use origins::Change;
@@ -220,12 +221,6 @@ impl Django<'_> {
     }
 }
 
-pub fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut kept = Vec::new();
-    for item in items {
-        if !kept.contains(&item) {
-            kept.push(item);
-        }
-    }
-    kept
+pub fn distinct<T: Eq + std::hash::Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    Distinct::from_iter(items).into_vec()
 }

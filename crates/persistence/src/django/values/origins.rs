@@ -158,19 +158,20 @@ impl Django<'_> {
     fn given_to(&self, variable: Sym, at: &At) -> Vec<At> {
         let (unit, definition) = (self.program.unit(variable.file), &self.program[variable]);
         let home = unit.function_around(definition.parent);
-        let mut assignments = unit.assignments_to(variable.def).to_vec();
+
         let mut initial = definition.value.filter(|_| definition.kind != DefKind::Parameter);
+        let all = unit.assignments_to(variable.def);
         if home.is_none() {
-            let values = initial.into_iter().chain(assignments.iter().map(|it| it.value));
+            let values = initial.into_iter().chain(all.iter().take(STEP_LIMIT).map(|it| it.value));
             return values.map(|it| self.anywhere(variable.file.site(it))).collect();
         }
-        assignments.retain(|it| !self.is_ruled_out(&at.to(it.at)));
-        if home == unit.function_around(unit[at.site.expr].owner) {
-            assignments.retain(|it| it.at < at.site.expr);
-            if let Some(certain) = assignments.iter().rposition(|it| at.site.expr < it.until) {
-                assignments.drain(..certain);
-                initial = None;
-            }
+        let is_at_home = home == unit.function_around(unit[at.site.expr].owner);
+        let latest = all.iter().rev().filter(|it| !is_at_home || it.at < at.site.expr).take(STEP_LIMIT);
+        let mut assignments = Vec::from_iter(latest.filter(|it| !self.is_ruled_out(&at.to(it.at))));
+        assignments.reverse();
+        if let Some(certain) = assignments.iter().rposition(|it| is_at_home && at.site.expr < it.until) {
+            assignments.drain(..certain);
+            initial = None;
         }
         let initial = initial.map(|it| at.to(it)).filter(|it| !self.is_ruled_out(it));
         initial.into_iter().chain(assignments.iter().map(|it| at.to(it.value))).collect()

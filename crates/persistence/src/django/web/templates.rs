@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
+use foldhash::HashSet;
 use regex::Regex;
 use throughline_core::files::file_name;
 use throughline_core::text::listed;
@@ -18,6 +19,8 @@ use crate::{Effects, Mode, Place, Project, Statement};
 /// How many templates one page may be made of.
 const PART_LIMIT: usize = 100;
 const TAG_LIMIT: usize = 3000;
+/// How many names may be bound at one tag.
+const NAME_LIMIT: usize = 500;
 
 pub struct Templates {
     /// By the name that code calls each. Several applications may have one of a name.
@@ -81,7 +84,7 @@ fn tags(text: &str) -> Vec<Tag> {
             tags.push(Tag { line, name: name.into(), words });
         }
     }
-    tags.truncate(TAG_LIMIT);
+
     tags
 }
 
@@ -95,19 +98,22 @@ impl Django<'_> {
     pub(super) fn render(&self, name: &str, mut scope: Scope, place: Place, effects: &mut Effects) {
         let user = self.member(Thing::Request, "user".into(), &[]);
         scope.splice(0..0, [("request".into(), vec![Thing::Request]), ("user".into(), user)]);
-        let (mut pending, mut seen) = (vec![(name.to_owned(), scope)], Vec::new());
-        while let Some(next) = pending.pop().filter(|_| seen.len() < PART_LIMIT) {
-            if seen.contains(&next) {
-                continue;
-            }
+        let (mut pending, mut seen) = (vec![(name.to_owned(), scope)], HashSet::default());
+        while let Some((name, scope)) = pending.pop() {
             let shared = |it: &&Template| it.path.bytes().zip(place.file.bytes()).take_while(|(a, b)| a == b).count();
-            if let Some(template) = self.templates.by_name.get(&next.0).and_then(|it| it.iter().max_by_key(shared)) {
-                let statement = statement(file_name(&template.path), Place { file: template.path, line: 1 });
-                let mut rendering = Rendering { django: self, statement, effects };
-                pending.extend(rendering.run(template, next.1.clone()));
-                send(rendering.statement, effects);
-            }
-            seen.push(next);
+            let Some(template) = self.templates.by_name.get(&name).and_then(|it| it.iter().max_by_key(shared)) else {
+                continue;
+            };
+            let statement = statement(file_name(&template.path), Place { file: template.path, line: 1 });
+            let mut rendering = Rendering { django: self, statement, effects };
+            pending.extend(
+                rendering
+                    .run(template, scope)
+                    .into_iter()
+                    .filter(|it| seen.len() < PART_LIMIT && seen.insert(it.clone())),
+            );
+            send(rendering.statement, effects);
+            effects.is_cut_short |= seen.len() >= PART_LIMIT;
         }
     }
 }
@@ -116,7 +122,11 @@ impl Rendering<'_, '_> {
     /// Gives the templates that this one includes or extends, each with what it can use.
     fn run(&mut self, template: &Template, mut scope: Scope) -> Vec<(String, Scope)> {
         let (mut parts, mut opened) = (Vec::new(), Vec::new());
-        for tag in &template.tags {
+        for (at, tag) in template.tags.iter().enumerate() {
+            if at >= TAG_LIMIT || scope.len() > NAME_LIMIT {
+                self.effects.is_cut_short = true;
+                break;
+            }
             let (place, outer) = (Place { file: template.path, line: tag.line }, scope.len());
             let (mut bound, mut given) = (Scope::new(), Vec::new());
             let is_loop = tag.name == "for";
@@ -145,7 +155,7 @@ impl Rendering<'_, '_> {
                 "endfor" | "endwith" => scope.truncate(opened.pop().unwrap_or(outer)),
                 "include" | "extends" if parts.len() < PART_LIMIT => {
                     let name = tag.words.first().map(|it| it.trim_matches(['"', '\'']).to_owned());
-                    parts.extend(name.map(|name| (name, scope.iter().cloned().chain(bound).collect())));
+                    parts.extend(name.map(|name| (name, visible(&scope, &bound))));
                 }
                 name => {
                     let Some((run, mark)) = self.call_helper(name, &given) else { continue };
@@ -244,6 +254,14 @@ impl Rendering<'_, '_> {
             }
         }
     }
+}
+
+/// `outer` and then `inner`, without what is hidden. So a template that includes itself comes back to the same scope.
+fn visible(outer: &Scope, inner: &Scope) -> Scope {
+    let mut names = HashSet::default();
+    let mut scope = Vec::from_iter(outer.iter().chain(inner).rev().filter(|(name, _)| names.insert(name)).cloned());
+    scope.reverse();
+    scope
 }
 
 fn is_name(word: &str) -> bool {
