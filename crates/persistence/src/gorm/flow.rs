@@ -260,7 +260,9 @@ impl<'p> Flow<'p> {
             values.extend(self.references(store).iter().filter_map(written));
         }
         let few = Some(values).filter(|it| it.len() <= WRITER_LIMIT).into_iter().flatten();
-        few.map(|site| self.anywhere(site, at.run.depth + 2)).collect()
+        // A constant has one value, so following it does not widen the search.
+        let depth = at.run.depth + if self.program[store].kind == DefKind::Constant { 0 } else { 2 };
+        few.map(|site| self.anywhere(site, depth)).collect()
     }
 
     /// What the callers give a parameter.
