@@ -7,7 +7,9 @@
 //!
 //! [`Frame`]: throughline_program::Frame
 
+pub mod branches;
 mod catalog;
+mod code;
 mod data;
 mod distinct;
 pub mod django;
@@ -15,6 +17,7 @@ mod gorm;
 mod jpa;
 mod liquibase;
 mod mapping;
+mod memo;
 pub mod mybatis;
 mod mybatis_plus;
 pub mod naming;

@@ -91,9 +91,8 @@ impl Mapping {
         &self.entities
     }
 
-    /// Its table and columns become known, its lines mentions, and its fields bindings. Gives its place in
-    /// [`Self::entities`].
-    pub fn add_entity(&mut self, entity: Entity) -> usize {
+    /// Its table and columns become known, its lines mentions, and its fields bindings.
+    pub fn add_entity(&mut self, entity: Entity) {
         let (kind, symbol) = (MentionKind::Entity, entity.name.to_string());
         self.add_table(Mention { kind, place: entity.place, symbol, table: entity.table, column: None });
         for Field { name, sym, place, table, column, .. } in entity.fields.iter().cloned() {
@@ -103,7 +102,6 @@ impl Mapping {
         }
         self.by_class.extend(entity.class.map(|class| (class, self.entities.len())));
         self.entities.push(entity);
-        self.entities.len() - 1
     }
 
     /// A line that brings a table or a column about, such as the relation that has a join table.

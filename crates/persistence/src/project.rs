@@ -10,7 +10,7 @@ use throughline_core::files::{Listed, Snapshot, holds_no_own_resources, is_test_
 use throughline_core::text::{among, decode};
 use throughline_core::{Cancel, Note, wording};
 use throughline_program::{FileId, Program, Resolver, Site, Sym};
-use throughline_syntax::{DefId, ExprId, ExprKind, Family, Language, SIZE_LIMIT};
+use throughline_syntax::{DefId, Definition, ExprId, ExprKind, Family, Language, SIZE_LIMIT};
 
 use crate::Place;
 
@@ -61,6 +61,12 @@ impl<'p> Project<'p> {
         let own =
             self.program.files().filter(move |(_, it)| it.unit.language.family == family && !is_test_file(&it.path));
         own.map(|(file, _)| file).take_while(|_| !self.cancel.is_cancelled())
+    }
+
+    /// All that [`Self::files`] declare.
+    pub(crate) fn definitions(&self, family: Family) -> impl Iterator<Item = (Sym, &Definition)> {
+        self.files(family)
+            .flat_map(|file| self.program.unit(file).definitions().map(move |(def, it)| (file.sym(def), it)))
     }
 
     /// Whether a file of `family` imports `package`, or something inside it.

@@ -76,6 +76,7 @@ pub struct Reached {
 #[derive(Debug, Default)]
 pub(crate) struct Above {
     callers: Vec<Vec<NodeId>>,
+    /// The nodes that run each statement themselves.
     runners: Vec<Vec<NodeId>>,
     /// The endpoints whose own steps lead to a node or a statement.
     served: HashMap<Result<NodeId, usize>, Vec<usize>>,
@@ -129,11 +130,6 @@ impl Traces {
         self.above.by_function.get(&function).map_or(&[], Vec::as_slice)
     }
 
-    /// The nodes that run a statement themselves.
-    pub fn runners(&self, statement: usize) -> &[NodeId] {
-        &self.above.runners[statement]
-    }
-
     /// `nodes`, and all that lead to one.
     fn nodes_above(&self, nodes: &[NodeId]) -> HashSet<NodeId> {
         let (mut pending, mut seen) = (nodes.to_vec(), HashSet::default());
@@ -146,7 +142,7 @@ impl Traces {
     }
 
     /// The places in the list of endpoints of those that lead to any of `nodes`.
-    pub fn endpoints_above(&self, nodes: &[NodeId]) -> BTreeSet<usize> {
+    fn endpoints_above(&self, nodes: &[NodeId]) -> BTreeSet<usize> {
         self.nodes_above(nodes).iter().filter_map(|node| self.above.served.get(&Ok(*node))).flatten().copied().collect()
     }
 
@@ -180,13 +176,13 @@ impl Traces {
     }
 
     pub fn endpoints_running(&self, statement: usize) -> BTreeSet<usize> {
-        let mut endpoints = self.endpoints_above(self.runners(statement));
+        let mut endpoints = self.endpoints_above(&self.above.runners[statement]);
         endpoints.extend(self.above.served.get(&Err(statement)).into_iter().flatten());
         endpoints
     }
 
     /// The endpoints that run the code which belongs to a definition.
-    pub fn endpoints_around(&self, program: &Program, owner: Sym) -> BTreeSet<usize> {
+    pub(crate) fn endpoints_around(&self, program: &Program, owner: Sym) -> BTreeSet<usize> {
         let unit = program.unit(owner.file);
         let mut nodes = Vec::new();
         for def in unit.ancestors(owner.def) {

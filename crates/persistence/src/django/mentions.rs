@@ -10,6 +10,7 @@ use super::orm::unsigned;
 use super::values::{Kind, Object, Thing, distinct};
 use super::written::{argument, attributes, bases, class_value, keyword, made_by, meta, text, within};
 use super::{Django, statement};
+use crate::code::name_around;
 use crate::{Mention, MentionKind, Mode, Place};
 
 /// The attributes whose strings, or whose keys, are fields.
@@ -120,7 +121,7 @@ impl Django<'_> {
 
     /// `row.field`, or `Model(field=…)`, where only Django's rules tell the model.
     fn add_use(&self, site: Site, mentions: &mut Vec<Mention>) {
-        let (unit, expr, at) = (self.program.unit(site.file), &self.program[site], self.anywhere(site));
+        let (expr, at) = (&self.program[site], self.anywhere(site));
         let (name, holders) = match expr.kind {
             ExprKind::Field { object, name } => (name, self.things(&at.to(object))),
             ExprKind::Keyword { name, .. } => {
@@ -133,7 +134,7 @@ impl Django<'_> {
         // The resolver's own references say more: whether it is a write, and which endpoints lead there.
         let unseen = fields.filter(|it| it.sym.is_none_or(|it| !self.resolver.definitions(site).contains(&it)));
         for (table, column) in distinct(unseen.map(|it| (it.table, it.column))) {
-            let symbol = unit.symbol_around(expr.owner).map(|it| unit.qualified_name(it)).unwrap_or_default();
+            let symbol = name_around(self.program, site).unwrap_or_default();
             mentions.push(Mention {
                 kind: MentionKind::Code,
                 place: Place::of_site(self.program, site),

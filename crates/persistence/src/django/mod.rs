@@ -50,11 +50,10 @@ pub(crate) fn open<'p>(project: &'p Project<'p>, mapping: &mut Mapping) -> Optio
     if !project.imports(Family::Python, "django") && !project.imports(Family::Python, "rest_framework") {
         return None;
     }
-    let mut classes = Vec::new();
-    for file in project.files(Family::Python) {
-        let own = program.unit(file).definitions().filter(|(_, it)| it.kind == DefKind::Class);
-        classes.extend(own.filter(|(_, it)| !it.shape().supertypes.is_empty()).map(|(def, _)| file.sym(def)));
-    }
+    let classes = project
+        .definitions(Family::Python)
+        .filter(|(_, it)| it.kind == DefKind::Class && !it.shape().supertypes.is_empty());
+    let classes = Vec::from_iter(classes.map(|(class, _)| class));
     let models = Models::read(project, &classes, mapping);
     let (managed, templates) = (managed(resolver, &models), web::Templates::read(project));
     let (signals, views, memory, is_in_attribute) = Default::default();

@@ -5,14 +5,12 @@ use throughline_program::{Nature, Resolver, Site, Sym, Target};
 use throughline_syntax::{DefKind, ExprKind, Name};
 
 use super::computed::computed;
-
-pub fn last_word(dotted: &str) -> Name {
-    dotted.rsplit('.').next().unwrap_or(dotted).into()
-}
+use crate::code::{self, members, unhidden};
+use crate::naming::last_word;
 
 /// The last name of the library's class or function that `site` means.
 pub fn library_name(resolver: &Resolver, site: Site) -> Option<Name> {
-    library_path(resolver, site).map(|it| last_word(&it))
+    library_path(resolver, site).map(|it| last_word(&it).into())
 }
 
 /// Its dotted name, or the last name alone for one whose signature the resolver has.
@@ -26,7 +24,7 @@ pub fn library_path(resolver: &Resolver, site: Site) -> Option<Name> {
 
 /// The last names of the libraries' classes that `class` derives from.
 pub fn bases(resolver: &Resolver, class: Sym) -> Vec<Name> {
-    resolver.library_bases(class).iter().map(|it| last_word(it)).collect()
+    resolver.library_bases(class).iter().map(|it| last_word(it).into()).collect()
 }
 
 pub fn own_class(resolver: &Resolver, site: Site) -> Option<Sym> {
@@ -57,12 +55,9 @@ pub fn keyword(resolver: &Resolver, call: Site, name: &str) -> Option<Site> {
     resolver.program.unit(call.file).keyword(call.expr, name).map(|it| call.file.site(it))
 }
 
-/// An argument that may be given by its position or by its name.
+/// As [`code::argument`].
 pub fn argument(resolver: &Resolver, call: Site, position: usize, name: &str) -> Option<Site> {
-    let unit = resolver.program.unit(call.file);
-    let placed = unit.arguments(call.expr).get(position);
-    let placed = placed.filter(|it| !matches!(unit[**it].kind, ExprKind::Keyword { .. } | ExprKind::Spread(_)));
-    keyword(resolver, call, name).or(placed.map(|it| call.file.site(*it)))
+    code::argument(resolver.program.unit(call.file), call.expr, position, name).map(|it| call.file.site(it))
 }
 
 pub fn flag(resolver: &Resolver, site: Option<Site>) -> Option<bool> {
@@ -100,17 +95,8 @@ pub fn meta_value(resolver: &Resolver, class: Sym, name: &str) -> Option<Site> {
 
 /// The attributes that the bodies of `classes` give values, of each name the first.
 pub fn attributes(resolver: &Resolver, classes: &[Sym]) -> Vec<(Sym, Site)> {
-    let mut found: Vec<(Sym, Site)> = Vec::new();
-    for class in classes {
-        for (name, def) in resolver.program.unit(class.file).members(class.def) {
-            let member = class.file.sym(def);
-            let value = value_of(resolver, member);
-            if let Some(value) = value.filter(|_| found.iter().all(|(it, _)| resolver.program[*it].name != name)) {
-                found.push((member, value));
-            }
-        }
-    }
-    found
+    let valued = members(resolver.program, classes.iter().copied()).filter(|it| value_of(resolver, *it).is_some());
+    unhidden(resolver.program, valued).into_iter().filter_map(|it| Some((it, value_of(resolver, it)?))).collect()
 }
 
 /// `site` and the expressions inside it.

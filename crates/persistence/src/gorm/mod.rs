@@ -75,9 +75,7 @@ pub(crate) fn open<'p>(project: &'p Project<'p>, mapping: &mut Mapping) -> Optio
     let models = &mut gorm.models;
     queries.iter().for_each(|query| models.learn_join_model(query));
 
-    let declared = project
-        .files(Family::Go)
-        .flat_map(|file| project.program.unit(file).definitions().map(move |(def, _)| file.sym(def)));
+    let declared = project.definitions(Family::Go).map(|(sym, _)| sym);
     let given = queries.iter().flat_map(|query| models.given_at(query.call.site));
     let given = given.chain(models.generated.models());
     let classes = models.with_related(given.chain(declared.filter(|it| models.declares_itself(*it))).collect());

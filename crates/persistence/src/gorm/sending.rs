@@ -12,9 +12,9 @@ use super::runs::At;
 use super::texts::Piece;
 use crate::{Mapping, Mention, MentionKind, Mode, Place, SqlText, Statement, Table, Touch};
 
-pub(super) const LIBRARY: &str = "GORM";
+const LIBRARY: &str = "GORM";
 /// Of queries inside queries, and of relations of relations.
-pub(super) const NESTING_LIMIT: usize = 4;
+const NESTING_LIMIT: usize = 4;
 /// How many of those one query may have.
 const PART_LIMIT: usize = 200;
 

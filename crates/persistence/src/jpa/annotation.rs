@@ -4,6 +4,7 @@ use throughline_program::{Frame, Resolver, Site, Sym};
 use throughline_syntax::{ExprKind, Unit};
 
 use crate::Place;
+use crate::code::called_name;
 
 #[derive(Clone, Copy)]
 pub(super) struct Annotation<'p> {
@@ -35,7 +36,7 @@ impl<'p> Annotation<'p> {
     }
 
     pub fn name(self) -> &'static str {
-        self.unit()[self.unit().head(self.site.expr)].name().map_or("", |name| name.as_str())
+        called_name(self.unit(), self.site.expr)
     }
 
     pub fn argument(self, key: &str) -> Option<Site> {

@@ -1,10 +1,9 @@
 //! The changes that code makes to entities. They tell which relations a `save` writes, and what a transaction
 //! writes with no `save` at all.
 
-use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use throughline_core::text::listed;
 use throughline_program::{Frame, Site, Sym};
 use throughline_syntax::{DefKind, ExprKind, Flags};
@@ -15,6 +14,7 @@ use super::code::{Call, field_of_getter, local, values};
 use super::mappers::Filling;
 use super::methods::is_saving;
 use super::model::ClassId;
+use crate::memo::{Depth, Memo};
 use crate::{Place, Statement};
 
 const ADDING: &str = "add addAll put putAll putIfAbsent set addFirst addLast";
@@ -52,8 +52,8 @@ enum Object {
 
 #[derive(Default)]
 pub(super) struct Changes {
-    known: RefCell<HashMap<Frame, Rc<[Change]>>>,
-    depth: Cell<usize>,
+    known: Memo<Frame, Rc<[Change]>>,
+    depth: Depth<DEPTH_LIMIT>,
 }
 
 impl Change {
@@ -119,14 +119,10 @@ impl Jpa<'_> {
     /// Those of a function and of all that it calls.
     fn changes(&self, frame: &Frame) -> Rc<[Change]> {
         let Changes { known, depth } = &self.changes;
-        if let Some(known) = known.borrow().get(frame) {
-            return known.clone();
-        }
-        if depth.get() >= DEPTH_LIMIT {
-            return Rc::default();
-        }
-        known.borrow_mut().insert(frame.clone(), Rc::default());
-        depth.set(depth.get() + 1);
+        depth.remember(known, frame, || self.find_changes(frame)).unwrap_or_default()
+    }
+
+    fn find_changes(&self, frame: &Frame) -> Rc<[Change]> {
         let (mut changes, mut saved, mut seen) = (Vec::new(), Vec::new(), HashSet::default());
         for site in self.resolver.body(frame.function) {
             self.add_changes(site, frame, &mut changes);
@@ -144,8 +140,7 @@ impl Jpa<'_> {
             }
         }
         changes.retain(|it| seen.insert(*it));
-        depth.set(depth.get() - 1);
-        known.borrow_mut().insert(frame.clone(), changes.as_slice().into());
+
         changes.into()
     }
 

@@ -4,6 +4,7 @@ use throughline_program::{Frame, Resolver, Site, Sym};
 use throughline_syntax::{DefId, DefKind, ExprId, ExprKind, Flags, Unit};
 
 use crate::SqlText;
+use crate::code::object_of;
 use crate::naming::property_of_accessor;
 use crate::strings::texts_of;
 
@@ -27,10 +28,7 @@ impl<'p> Call<'p> {
             ExprKind::MethodRef { .. } => site.expr,
             _ => return None,
         };
-        let receiver = match unit[head].kind {
-            ExprKind::Field { object, .. } | ExprKind::MethodRef { object, .. } => Some(site.file.site(object)),
-            _ => None,
-        };
+        let receiver = object_of(unit, head).map(|it| site.file.site(it));
         let (name, arguments) = (unit[head].name()?.as_str(), unit.arguments(site.expr));
         Some(Self { site, name, head: site.file.site(head), receiver, arguments })
     }

@@ -37,12 +37,10 @@ pub(super) fn read(project: &Project, mapping: &mut Mapping) -> Model {
 }
 
 fn classes<'p>(project: &'p Project) -> impl Iterator<Item = Sym> + 'p {
-    project.files(Family::Java).flat_map(|file| {
-        let definitions = project.program.unit(file).definitions();
-        definitions
-            .filter(|(_, it)| matches!(it.kind, DefKind::Class | DefKind::Record))
-            .map(move |(def, _)| file.sym(def))
-    })
+    project
+        .definitions(Family::Java)
+        .filter(|(_, it)| matches!(it.kind, DefKind::Class | DefKind::Record))
+        .map(|(class, _)| class)
 }
 
 fn jpa_classes(project: &Project) -> Vec<(Sym, bool)> {

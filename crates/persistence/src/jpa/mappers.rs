@@ -12,6 +12,7 @@ use super::annotation::Annotation;
 use super::code::Call;
 use super::model::{Attribute, ClassId};
 use super::paths::{Path, Purpose};
+use crate::code::members;
 use crate::naming::decapitalised;
 use crate::{Distinct, Effects, Mention, MentionKind, Place, Statement};
 
@@ -86,10 +87,7 @@ impl<'p> Jpa<'p> {
 
     fn methods_of(&self, class: Sym) -> impl Iterator<Item = Sym> {
         let program = self.resolver.program;
-        let members = |holder: Sym| {
-            program.unit(holder.file).members(holder.def).into_iter().map(move |(_, def)| holder.file.sym(def))
-        };
-        self.resolver.lineage(class).into_iter().flat_map(members).filter(|it| program[*it].kind == DefKind::Method)
+        members(program, self.resolver.lineage(class)).filter(|it| program[*it].kind == DefKind::Method)
     }
 
     /// A `source` starts at a parameter's name or, where there is one parameter, at its property.

@@ -5,6 +5,7 @@ use throughline_syntax::{DefKind, Flags};
 
 use super::annotation::Annotation;
 use crate::Project;
+use crate::code::members;
 use crate::naming::property_of_accessor;
 
 #[derive(Clone)]
@@ -15,9 +16,7 @@ pub(super) struct Member {
 }
 
 fn members_of(resolver: &Resolver, class: Sym) -> impl Iterator<Item = Sym> {
-    let unit = resolver.program.unit(class.file);
-    let members = unit.members(class.def).into_iter().filter(|(_, def)| !unit[*def].is(Flags::STATIC));
-    members.map(move |(_, def)| class.file.sym(def))
+    members(resolver.program, [class]).filter(|it| !resolver.program[*it].is(Flags::STATIC))
 }
 
 /// `class` and those of its bases whose fields are stored with it, from the top down.

@@ -3,6 +3,7 @@
 use throughline_program::{FileId, Program};
 use throughline_syntax::{Family, Name, Role};
 
+use crate::naming::{last_word, snake, snake_at_words};
 use crate::{Catalog, Project, Table};
 
 const PHYSICAL_KEYS: [&str; 5] = [
@@ -62,9 +63,8 @@ impl Names {
         let mut factories = factories.into_iter().flat_map(|name| program.mentions(name.into()));
         let is_boot = project.imports(Family::Java, "org.springframework.boot")
             && (!factories.any(|site| program[site].role == Role::Constructed) || is_mentioned("HibernateProperties"));
-        let last_word = |value: String| value.rsplit('.').next().unwrap_or_default().to_owned();
-        let physical = property(program, file, &PHYSICAL_KEYS).map(last_word);
-        let implicit = property(program, file, &IMPLICIT_KEYS).map(last_word);
+        let class_in = |keys| property(program, file, keys).map(|it| last_word(&it).to_owned());
+        let (physical, implicit) = (class_in(&PHYSICAL_KEYS[..]), class_in(&IMPLICIT_KEYS[..]));
         let is_snake = match physical.as_deref() {
             Some("PhysicalNamingStrategyStandardImpl" | "EJB3NamingStrategy" | "DefaultNamingStrategy") => false,
             Some(_) => true,
@@ -110,20 +110,12 @@ impl Names {
 }
 
 fn spelt(name: &str, case: Case) -> String {
-    let letters = Vec::from_iter(name.chars().filter(|it| !"`\"[]\\".contains(*it)));
-    if case == Case::Kept {
-        return String::from_iter(letters);
+    let bare = name.replace(['`', '"', '[', ']', '\\'], "");
+    match case {
+        Case::Kept => bare,
+        Case::Hibernate => {
+            snake(&bare, |before, precedes_small| before.is_lowercase() && precedes_small).replace('.', "_")
+        }
+        Case::Words => snake_at_words(&bare).replace('.', "_"),
     }
-    let mut snake = String::new();
-    for (at, letter) in letters.iter().enumerate() {
-        let (before, after) = (at.checked_sub(1).map(|at| letters[at]), letters.get(at + 1));
-        let precedes_small = after.is_some_and(|it| it.is_lowercase());
-        let starts_word = before.is_some_and(|before| match case {
-            Case::Hibernate => before.is_lowercase() && precedes_small,
-            _ => before.is_lowercase() || before.is_numeric() || before.is_uppercase() && precedes_small,
-        });
-        snake.extend((starts_word && letter.is_uppercase()).then_some('_'));
-        snake.extend(letter.to_lowercase().map(|it| if it == '.' { '_' } else { it }));
-    }
-    snake
 }

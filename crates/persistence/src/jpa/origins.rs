@@ -1,9 +1,5 @@
 //! Where an entity object comes from. Only one that was loaded has lazy relations, and is written without a `save`.
 
-use std::cell::{Cell, RefCell};
-
-use foldhash::HashMap;
-
 use throughline_core::text::listed;
 use throughline_program::{Frame, Site, Sym};
 use throughline_syntax::{DefKind, ExprKind, Flags};
@@ -12,6 +8,8 @@ use super::Jpa;
 use super::annotation::Annotation;
 use super::code::{Call, frame_around, local, values};
 use super::model::ClassId;
+use crate::code::members;
+use crate::memo::{Depth, Memo};
 
 const DEPTH_LIMIT: usize = 48;
 /// A function with more callers serves every kind of object.
@@ -31,10 +29,10 @@ pub(super) struct Origin {
 
 #[derive(Default)]
 pub(super) struct Origins {
-    known: RefCell<HashMap<Site, Origin>>,
+    known: Memo<Site, Origin>,
     /// By the function and the position of the parameter, or None for its receiver.
-    given: RefCell<HashMap<(Sym, Option<usize>), Origin>>,
-    depth: Cell<usize>,
+    given: Memo<(Sym, Option<usize>), Origin>,
+    depth: Depth<DEPTH_LIMIT>,
 }
 
 impl Origin {
@@ -73,19 +71,8 @@ impl Origin {
 impl Jpa<'_> {
     pub(super) fn origin(&self, site: Site) -> Origin {
         let Origins { known, depth, .. } = &self.origins;
-        if let Some(known) = known.borrow().get(&site) {
-            return known.clone();
-        }
-        if depth.get() >= DEPTH_LIMIT {
-            return Origin::unknown();
-        }
         // A value that is made from itself adds nothing.
-        known.borrow_mut().insert(site, Origin::default());
-        depth.set(depth.get() + 1);
-        let origin = self.find_origin(site);
-        depth.set(depth.get() - 1);
-        known.borrow_mut().insert(site, origin.clone());
-        origin
+        depth.remember(known, &site, || self.find_origin(site)).unwrap_or_else(Origin::unknown)
     }
 
     fn find_origin(&self, site: Site) -> Origin {
@@ -127,8 +114,7 @@ impl Jpa<'_> {
     }
 
     fn holds_stored_fields(&self, class: Sym) -> bool {
-        let members = self.resolver.program.unit(class.file).members(class.def);
-        members.iter().any(|(_, def)| self.model.holders.contains_key(&class.file.sym(*def)))
+        members(self.resolver.program, [class]).any(|it| self.model.holders.contains_key(&it))
     }
 
     fn is_ours(&self, class: Site) -> bool {
@@ -237,16 +223,14 @@ impl Jpa<'_> {
 
     /// What the callers of `function` give it at a position, or as its receiver.
     fn origin_of_given(&self, function: Sym, position: Option<usize>) -> Origin {
+        let Origins { given, depth, .. } = &self.origins;
+        depth
+            .remember(given, &(function, position), || self.ask_callers(function, position))
+            .unwrap_or_else(Origin::unknown)
+    }
+
+    fn ask_callers(&self, function: Sym, position: Option<usize>) -> Origin {
         let (resolver, program) = (self.resolver, self.resolver.program);
-        if let Some(known) = self.origins.given.borrow().get(&(function, position)) {
-            return known.clone();
-        }
-        let depth = &self.origins.depth;
-        if depth.get() >= DEPTH_LIMIT {
-            return Origin::unknown();
-        }
-        self.origins.given.borrow_mut().insert((function, position), Origin::default());
-        depth.set(depth.get() + 1);
         let uses = self.project.references(function);
         let from_caller = |site: Site| {
             let unit = program.unit(site.file);
@@ -265,13 +249,10 @@ impl Jpa<'_> {
                 Origin { callers: vec![frame_around(resolver, site).function], ..Origin::default() },
             ]))
         };
-        let origin = match uses.len() {
+        match uses.len() {
             0 if position.is_some() => Origin::filled(),
             1..=CALLER_LIMIT => Origin::any(uses.iter().filter_map(|it| from_caller(*it))),
             _ => Origin::unknown(),
-        };
-        depth.set(depth.get() - 1);
-        self.origins.given.borrow_mut().insert((function, position), origin.clone());
-        origin
+        }
     }
 }

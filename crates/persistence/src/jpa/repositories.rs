@@ -7,6 +7,7 @@ use super::Jpa;
 use super::annotation::Annotation;
 use super::code::{Call, base_arguments};
 use super::model::ClassId;
+use crate::code::members;
 use crate::{Catalog, Effects, Place, Project, Statement};
 
 const OTHER_STORES: [&str; 9] =
@@ -39,11 +40,8 @@ fn domain_of(resolver: &Resolver, interface: Sym) -> Option<Option<Sym>> {
 
 /// Each interface that Spring Data implements, with the class that it stores.
 pub(super) fn all(project: &Project) -> Vec<(Sym, Sym)> {
-    let interfaces = project.files(Family::Java).flat_map(|file| {
-        let definitions = project.program.unit(file).definitions();
-        definitions.filter(|(_, it)| it.kind == DefKind::Interface).map(move |(def, _)| file.sym(def))
-    });
-    interfaces.filter_map(|it| Some((it, domain_of(project.resolver, it)??))).collect()
+    let interfaces = project.definitions(Family::Java).filter(|(_, it)| it.kind == DefKind::Interface);
+    interfaces.filter_map(|(it, _)| Some((it, domain_of(project.resolver, it)??))).collect()
 }
 
 impl Jpa<'_> {
@@ -200,9 +198,7 @@ impl Jpa<'_> {
         let (resolver, program) = (self.resolver, self.resolver.program);
         let of = move |interface: Sym, class: ClassId| {
             let custom = self.custom_classes(interface);
-            let members = resolver.lineage(interface).into_iter().flat_map(move |holder| {
-                program.unit(holder.file).members(holder.def).into_iter().map(move |(_, def)| holder.file.sym(def))
-            });
+
             let is_derived = move |it: &Sym| {
                 let is_implemented = |class: &Sym| {
                     resolver.members_of(*class, program[*it].name).iter().any(|it| program[*it].shape().body.is_some())
@@ -211,7 +207,7 @@ impl Jpa<'_> {
                     && program[*it].shape().body.is_none()
                     && !custom.iter().any(is_implemented)
             };
-            members
+            members(program, resolver.lineage(interface))
                 .filter(is_derived)
                 .filter_map(move |it| self.method_statement(class, Some(interface), Some(it), None, catalog))
         };

@@ -10,6 +10,7 @@ use super::code::{Call, base_arguments, local};
 use super::jpql::Query;
 use super::methods::is_saving;
 use super::model::ClassId;
+use crate::code::name_around;
 use crate::strings::texts_of;
 use crate::{Catalog, Effects, Place, SqlText, Statement};
 
@@ -98,8 +99,7 @@ impl Jpa<'_> {
     }
 
     pub(super) fn name_around(&self, site: Site) -> String {
-        let unit = self.resolver.program.unit(site.file);
-        unit.symbol_around(unit[site.expr].owner).map(|it| unit.qualified_name(it)).unwrap_or_default()
+        name_around(self.resolver.program, site).unwrap_or_default()
     }
 
     pub(super) fn query_statement(&self, text: &SqlText, site: Site, frame: &Frame) -> Statement {

@@ -13,7 +13,8 @@ use super::links::Links;
 use super::parameters::{Pairing, Parameters};
 use super::result_maps::ResultMap;
 use super::results::{Loading, Results, Rows};
-use super::{Fragment, LIBRARY, Mappers, builder, examples, interfaces, last_word};
+use super::{Fragment, LIBRARY, Mappers, builder, examples, interfaces};
+use crate::naming::last_word;
 use crate::{Mapping, Mention, MentionKind, Mode, Statement, Table};
 
 pub(super) struct Analysis<'a> {

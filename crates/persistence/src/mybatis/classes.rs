@@ -6,9 +6,9 @@ use throughline_core::xml;
 use throughline_program::{Frame, Program, Resolver, Sym};
 use throughline_syntax::{DefKind, Family, Flags};
 
-use super::last_word;
 use crate::Project;
-use crate::naming::{is_respelling, letters};
+use crate::code::{members, unhidden};
+use crate::naming::{is_respelling, last_word, letters};
 
 const BUILT_IN_ALIASES: &str = "string byte char character long short int integer double float boolean date decimal \
     bigdecimal biginteger object map hashmap list arraylist collection iterator resultset";
@@ -69,16 +69,8 @@ pub(super) fn full_name(program: &Program, class: Sym) -> String {
 
 /// The fields of an instance: the class's own, and then the inherited ones that those do not hide.
 pub(crate) fn fields(resolver: &Resolver, class: Sym) -> Vec<Sym> {
-    let (program, mut fields) = (resolver.program, Vec::<Sym>::new());
-    for holder in resolver.lineage(class) {
-        for (name, def) in program.unit(holder.file).members(holder.def) {
-            let field = holder.file.sym(def);
-            if is_instance_field(program, field) && fields.iter().all(|it| program[*it].name != name) {
-                fields.push(field);
-            }
-        }
-    }
-    fields
+    let program = resolver.program;
+    unhidden(program, members(program, resolver.lineage(class)).filter(|it| is_instance_field(program, *it)))
 }
 
 fn is_instance_field(program: &Program, sym: Sym) -> bool {

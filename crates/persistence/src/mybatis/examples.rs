@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use throughline_program::{Frame, Program, Resolver, Site, Sym};
 use throughline_syntax::{ExprKind, Name, Role};
 
+use crate::code::name_around;
 use crate::{Binding, Catalog, Mention, MentionKind, Place, Table};
 
 /// `tables` has the table of each class that a statement takes.
@@ -63,8 +64,7 @@ pub(super) fn column_constants(resolver: &Resolver, bindings: &[Binding]) -> Vec
 }
 
 fn mention_at(program: &Program, site: Site, table: Table, column: Name) -> Mention {
-    let unit = program.unit(site.file);
-    let symbol = unit.symbol_around(program[site].owner).map(|it| unit.qualified_name(it)).unwrap_or_default();
+    let symbol = name_around(program, site).unwrap_or_default();
     Mention { kind: MentionKind::Setting, place: Place::of_site(program, site), symbol, table, column: Some(column) }
 }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use throughline_program::Resolver;
 
 use super::classes::full_name;
-use super::last_word;
+use crate::naming::last_word;
 
 const VARIABLES: [&str; 3] =
     ["mybatis.configuration-properties", "mybatis-plus.configuration-properties", "mybatis.configuration.variables"];

@@ -9,7 +9,8 @@ use super::analysis::Analysis;
 use super::annotations::{provider_annotation, providers};
 use super::classes::{Classes, full_name};
 use super::script::Script;
-use super::{LIBRARY, Mappers, builder, interfaces, last_word};
+use super::{LIBRARY, Mappers, builder, interfaces};
+use crate::naming::last_word;
 use crate::{Catalog, Distinct, Effects, Library, Mapping, Place, Project, Scene, Statement};
 
 pub(super) struct MyBatis {

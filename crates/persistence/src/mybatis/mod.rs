@@ -25,6 +25,8 @@ use throughline_syntax::{DefKind, Family};
 pub(crate) use library::open;
 use result_maps::ResultMap;
 use script::Script;
+
+use crate::naming::last_word;
 pub use splices::{Splice, Turn};
 
 const LIBRARY: &str = "MyBatis";
@@ -135,8 +137,4 @@ fn interfaces(resolver: &Resolver, namespace: &str) -> Vec<Sym> {
             && classes::full_name(program, *class) == namespace
     };
     program.defined_as(last_word(&namespace).into()).filter(is_the_mapper).collect()
-}
-
-fn last_word(dotted: &str) -> &str {
-    dotted.rsplit(['.', '$']).next().unwrap_or_default()
 }

@@ -8,10 +8,9 @@ use throughline_sql::usage::{Named, Usage};
 use throughline_syntax::Name;
 
 use super::classes::{Classes, field_at, fields, held_class, is_named_after};
-use super::last_word;
 use super::links::Links;
 use super::result_maps::{Entry, Filling, ResultMap};
-use crate::naming::{is_respelling, snake_at_each_capital};
+use crate::naming::{is_respelling, last_word, snake_at_each_capital};
 use crate::{Binding, Catalog, Distinct, Mention, MentionKind, Place, Table};
 
 /// Maps can hold each other in a cycle, with a longer prefix at each turn.

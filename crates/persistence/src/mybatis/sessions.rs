@@ -5,8 +5,8 @@ use throughline_program::{Nature, Site};
 use throughline_syntax::{DefKind, ExprKind, Name};
 
 use super::classes::full_name;
-use super::last_word;
 use super::library::MyBatis;
+use crate::naming::last_word;
 use crate::{Effects, Scene};
 
 const SESSION_METHODS: &str = "selectOne selectList selectMap selectCursor select insert update delete";

@@ -7,7 +7,8 @@ use throughline_syntax::{DefKind, ExprKind, Flags, Name};
 use super::Plus;
 use super::conditions::add_fragment;
 use super::operations::{Operation, is_own_call};
-use super::wrappers::{Wrapper, ends_chain, name_of, object_of};
+use super::wrappers::{Wrapper, ends_chain};
+use crate::code::{name_of, object_of};
 use crate::strings::texts_of;
 use crate::{Effects, Entity, Mode, Place, Scene, Statement};
 

@@ -9,7 +9,8 @@ use throughline_program::{Site, Sym};
 use throughline_syntax::{ExprId, ExprKind, Role};
 
 use super::Plus;
-use super::wrappers::{Origin, ends_chain, is_of_type, name_of, object_of};
+use super::wrappers::{Origin, ends_chain, is_of_type};
+use crate::code::{name_of, object_of};
 use crate::naming::{is_respelling, property_of_accessor};
 use crate::strings::texts_of;
 use crate::{Entity, Field, Mode, Place, Scene, SqlText, Statement};

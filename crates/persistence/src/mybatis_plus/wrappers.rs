@@ -5,6 +5,8 @@ use throughline_program::{Nature, Site};
 use throughline_syntax::{DefId, DefKind, ExprId, ExprKind, Flags, Unit};
 
 use super::Plus;
+use crate::code::{name_of, object_of};
+use crate::naming::last_word;
 use crate::{Entity, Scene};
 
 const TYPES: &str = "Wrapper AbstractWrapper QueryWrapper UpdateWrapper LambdaQueryWrapper LambdaUpdateWrapper \
@@ -15,7 +17,7 @@ const FACTORIES: &str = "Wrappers ChainWrappers JoinWrappers MPJWrappers Db Exam
 /// On a service, each starts a chain that ends by running itself.
 const CHAIN_STARTS: &str = "lambdaQuery lambdaUpdate query update";
 /// What these give is no longer the wrapper.
-pub(super) const CHAIN_ENDS: &str = "list one oneOpt page count exists update remove delete";
+const CHAIN_ENDS: &str = "list one oneOpt page count exists update remove delete";
 const STEP_LIMIT: usize = 256;
 
 #[derive(Clone, Copy)]
@@ -102,17 +104,6 @@ fn is_start(method: &str) -> bool {
     listed(method, CHAIN_STARTS)
 }
 
-pub(super) fn name_of(unit: &Unit, callee: ExprId) -> &'static str {
-    unit[callee].name().map_or("", |it| it.as_str())
-}
-
-pub(super) fn object_of(unit: &Unit, callee: ExprId) -> Option<ExprId> {
-    match unit[callee].kind {
-        ExprKind::Field { object, .. } | ExprKind::MethodRef { object, .. } => Some(object),
-        _ => None,
-    }
-}
-
 /// `exists` with an argument is a condition.
 pub(super) fn ends_chain(unit: &Unit, call: ExprId) -> bool {
     let ExprKind::Call { callee, args, .. } = unit[call].kind else { return false };
@@ -140,7 +131,6 @@ fn earlier(unit: &Unit, expr: ExprId) -> Option<ExprId> {
 }
 
 pub(super) fn is_of_type(site: Site, names: &str, scene: &Scene) -> bool {
-    let is_named =
-        |it: &Nature| matches!(it, Nature::Foreign(name) if listed(name.rsplit('.').next().unwrap_or_default(), names));
+    let is_named = |it: &Nature| matches!(it, Nature::Foreign(name) if listed(last_word(name), names));
     scene.resolver.natures_in(site, scene.frame).iter().any(is_named)
 }

@@ -2,14 +2,16 @@
 //! known by its shape.
 
 use foldhash::HashMap;
-use throughline_core::files::is_test_file;
+
+use throughline_core::text::listed;
 use throughline_program::{Frame, Site};
 use throughline_syntax::{DefKind, ExprKind, Family, Name, Role};
 
 use super::schema::nearness;
 use super::{Prisma, operation};
+use crate::code::calls_named;
 use crate::naming::decapitalised;
-use crate::script::{Entry, Reading, Term, Values, is_one_of};
+use crate::script::{Entry, Reading, Term, Values, each_once};
 
 const CLIENT_NAMES: &str = "db tx trx transaction database";
 /// Methods that other libraries, and a project's own services, have as well.
@@ -20,9 +22,7 @@ const ALL_MODELS: &str = "$allModels";
 /// The options of each call or construction of `name`.
 fn options_of(values: &Values, name: &str) -> Vec<Reading> {
     let program = values.program;
-    let is_own = |it: &Site| program.family(it.file) == Family::Script && !is_test_file(&program[it.file].path);
-    let calls = program.mentions(name.into()).filter(is_own);
-    let calls = calls.filter_map(|it| program.unit(it.file).call_of(it.expr).map(|call| it.file.site(call)));
+    let calls = calls_named(program, name).filter(|it| program.family(it.file) == Family::Script);
     calls.map(|call| values.afresh(|| values.read_all(&values.arguments(&values.term(call))))).collect()
 }
 
@@ -78,7 +78,7 @@ impl Prisma<'_> {
         let has_its_shape = || {
             let arguments = values.read_all(values.arguments(call).first());
             let keys: &[&str] = if method == "findOne" { &[] } else { &["data", "where"] };
-            !is_one_of(method, COMMON_METHODS) || keys.iter().any(|key| arguments.first(key).is_some())
+            !listed(method, COMMON_METHODS) || keys.iter().any(|key| arguments.first(key).is_some())
         };
         self.delegates(&receiver, &has_its_shape)
     }
@@ -109,9 +109,7 @@ impl Prisma<'_> {
         if models.is_empty() {
             models.extend(reading.types.iter().filter_map(|ty| self.model_of_delegate_type(*ty)));
         }
-        models.sort_unstable();
-        models.dedup();
-        models
+        each_once(models)
     }
 
     /// `Prisma.UserDelegate`, or `PrismaClient['user']`.
@@ -163,7 +161,7 @@ impl Prisma<'_> {
 
     pub(super) fn is_client(&self, term: &Term) -> bool {
         let values = &self.values;
-        let says_so = |name: &str| name.to_lowercase().contains("prisma") || is_one_of(name, CLIENT_NAMES);
+        let says_so = |name: &str| name.to_lowercase().contains("prisma") || listed(name, CLIENT_NAMES);
         let is_named = |term: &Term| match values.kind(term) {
             ExprKind::This => values.class_of_this(term).is_some_and(|class| {
                 says_so(&values.program[class].name)

@@ -1,10 +1,11 @@
 //! The model that an object is a row of: by the call that gave it, or by a generated type.
 
+use throughline_core::text::listed;
 use throughline_program::{Site, Target};
 use throughline_syntax::{DefKind, ExprId, ExprKind, Name};
 
 use super::{Prisma, operation};
-use crate::script::{Term, is_one_of};
+use crate::script::{Term, each_once};
 
 /// Generic types whose first argument has the fields.
 const WRAPPERS: &str = "Promise Array ReadonlyArray Partial Required Readonly Pick Omit NonNullable Awaited";
@@ -30,9 +31,7 @@ impl Prisma<'_> {
             }
         }
         models.extend(reading.types.iter().filter_map(|ty| self.model_of_type(*ty, 0)));
-        models.sort_unstable();
-        models.dedup();
-        models
+        each_once(models)
     }
 
     fn model_of_type(&self, ty: Site, depth: u32) -> Option<usize> {
@@ -43,7 +42,7 @@ impl Prisma<'_> {
             _ if depth > 6 => None,
             ExprKind::ArrayOf(item) => of(item),
             ExprKind::Union(parts) | ExprKind::Intersection(parts) => unit[parts].iter().take(4).find_map(|it| of(*it)),
-            ExprKind::Generic { base, args } if unit[base].name().is_some_and(|it| is_one_of(&it, WRAPPERS)) => {
+            ExprKind::Generic { base, args } if unit[base].name().is_some_and(|it| listed(&it, WRAPPERS)) => {
                 of(*unit[args].first()?)
             }
             ExprKind::Generic { base, .. } => of(base),

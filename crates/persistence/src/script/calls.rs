@@ -1,9 +1,10 @@
 //! What a call gives: the results of the project's functions, and what the language's own pass on.
 
+use throughline_core::text::listed;
 use throughline_program::{Frame, Nature, Sym};
 use throughline_syntax::{DefId, DefKind, ExprKind};
 
-use super::{Reading, Term, Values, is_one_of};
+use super::{Reading, Term, Values};
 use crate::naming::capitalised;
 
 /// How many of the project's functions are entered, one inside the other.
@@ -108,9 +109,9 @@ impl Values<'_> {
             "$transaction" if !arguments.first().is_some_and(is_function) => {
                 Some(arguments.into_iter().take(1).collect())
             }
-            _ if is_one_of(name, GIVE_THEIR_RECEIVER) => Some(vec![receiver?]),
-            _ if is_one_of(name, GIVE_THEIR_FIRST) && arguments.len() == 1 => Some(arguments),
-            _ if is_one_of(name, GIVE_WHAT_THEY_RUN) => {
+            _ if listed(name, GIVE_THEIR_RECEIVER) => Some(vec![receiver?]),
+            _ if listed(name, GIVE_THEIR_FIRST) && arguments.len() == 1 => Some(arguments),
+            _ if listed(name, GIVE_WHAT_THEY_RUN) => {
                 let mut results = arguments.iter().map(|it| self.results_of(it)).find(|it| !it.is_empty())?;
                 results.extend(arguments.get(1).filter(|_| name == "reduce").cloned());
                 Some(results)

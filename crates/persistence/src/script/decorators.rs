@@ -1,8 +1,9 @@
 //! Decorators, and the options that they and other calls are given.
 
+use throughline_core::text::listed;
 use throughline_program::Sym;
 
-use super::{Reading, Term, Values, is_one_of};
+use super::{Reading, Term, Values};
 
 impl Values<'_> {
     pub fn decorators(&self, sym: Sym) -> Vec<Term> {
@@ -12,7 +13,7 @@ impl Values<'_> {
 
     /// The first that has one of `names`.
     pub fn decorator(&self, sym: Sym, names: &str) -> Option<Term> {
-        self.decorators(sym).into_iter().find(|it| is_one_of(self.name(it), names))
+        self.decorators(sym).into_iter().find(|it| listed(self.name(it), names))
     }
 
     /// All the arguments as one, since the options may come first, second or third.

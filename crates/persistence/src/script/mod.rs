@@ -5,6 +5,7 @@ mod calls;
 mod decorators;
 mod forms;
 mod handing;
+mod migrations;
 mod models;
 mod switches;
 mod texts;
@@ -20,9 +21,11 @@ use throughline_program::{Frame, Program, Resolver, Site, Sym};
 use throughline_syntax::{ExprId, ExprKind, Family, Name, Unit};
 
 pub(crate) use handing::Handing;
-pub(crate) use models::{Link, Model, Models, OnDelete, Relation, spelled_column, spelled_table};
+pub(crate) use migrations::Migrated;
+pub(crate) use models::{Link, Model, Models, OnDelete, Relation, each_once, spelled_column, spelled_table};
 pub(crate) use values::{Entry, Reading};
 
+use crate::code::called_name;
 use crate::{Place, Project};
 
 /// How many expressions one question may look at.
@@ -166,12 +169,7 @@ impl<'p> Values<'p> {
 
     /// The last name of a name, a member, or what is called or constructed. Empty for anything else.
     pub fn name(&self, term: &Term) -> &'static str {
-        let unit = self.unit(term);
-        let head = match self.kind(term) {
-            ExprKind::New { class, .. } => class,
-            _ => unit.head(term.site.expr),
-        };
-        unit[unit.head(head)].name().map_or("", |name| name.as_str())
+        called_name(self.unit(term), term.site.expr)
     }
 
     pub fn arguments(&self, call: &Term) -> Vec<Term> {
@@ -198,9 +196,4 @@ impl<'p> Values<'p> {
         let is_script = self.program.family(site.file) == Family::Script;
         is_script.then(|| self.program.unit(site.file)[callee].name().unwrap_or_default())
     }
-}
-
-/// As `among`, but case counts, as it does in a script.
-pub(crate) fn is_one_of(word: &str, list: &str) -> bool {
-    list.split_ascii_whitespace().any(|listed| listed == word)
 }

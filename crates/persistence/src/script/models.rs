@@ -8,6 +8,7 @@ use throughline_core::files::is_test_file;
 use throughline_syntax::{ExprKind, Family, Name, Role};
 
 use super::{Term, Values};
+use crate::code::name_around;
 use crate::{Catalog, Entity, Field, Mention, MentionKind, Mode, Place, Statement, Table};
 
 /// A model goes by its place in the list.
@@ -124,21 +125,21 @@ impl Models {
             {
                 continue;
             }
-            let (unit, named) = (program.unit(site.file), values.resolver.definitions(site));
-            if named.into_iter().any(|it| bound.contains(&(name, it))) {
+            if values.resolver.definitions(site).into_iter().any(|it| bound.contains(&(name, it))) {
                 continue;
             }
             for model in values.afresh(|| rows(&values.term_for_all_callers(site.file.site(object)))) {
                 let Some(field) = self[model].entity.field(&name) else { continue };
-                let mut mention = self.mention(MentionKind::Code, model, field, Place::of_site(program, site));
-                if let Some(around) = unit.symbol_around(program[site].owner) {
-                    mention.symbol = unit.qualified_name(around);
-                }
-                mentions.push(mention);
+                let mention = self.mention(MentionKind::Code, model, field, Place::of_site(program, site));
+                mentions.push(Mention { symbol: name_around(program, site).unwrap_or(mention.symbol), ..mention });
             }
         }
         mentions
     }
+}
+
+pub(crate) fn each_once(models: impl IntoIterator<Item = usize>) -> Vec<usize> {
+    BTreeSet::from_iter(models).into_iter().collect()
 }
 
 /// These libraries quote names, so capitals stay as they are written.

@@ -2,10 +2,11 @@
 
 use std::rc::Rc;
 
+use throughline_core::text::listed;
 use throughline_program::{Site, Sym};
 use throughline_syntax::{DefId, DefKind, ExprId, ExprKind, Flags, Name, Unit};
 
-use super::{Entry, Reading, Term, Values, is_one_of};
+use super::{Entry, Reading, Term, Values};
 
 /// A function with more callers than this is too general to say what it is given.
 const CALLER_LIMIT: usize = 16;
@@ -102,7 +103,7 @@ impl Values<'_> {
             let call = mention.to_site(function.file.site(call));
             let is_item = match self.name(&call) {
                 "reduce" => position == 1,
-                name => position == 0 && is_one_of(name, VISITORS),
+                name => position == 0 && listed(name, VISITORS),
             };
             return self.receiver(&call).filter(|_| is_item).map(|items| vec![items]);
         }
@@ -177,9 +178,9 @@ impl Values<'_> {
             _ => return,
         };
         if let Some(call) = unit.call_of(around.site.expr) {
-            if names.iter().any(|it| is_one_of(it, ADDERS)) && self.is_reached(used) {
+            if names.iter().any(|it| listed(it, ADDERS)) && self.is_reached(used) {
                 self.arguments(&used.to(call)).iter().for_each(|item| self.follow(item, to));
-            } else if names.iter().any(|it| is_one_of(it, REMOVERS)) {
+            } else if names.iter().any(|it| listed(it, REMOVERS)) {
                 to.ends.push(used.to(call));
             }
             return;
@@ -208,7 +209,7 @@ impl Values<'_> {
             return;
         }
         let runs = self.runs_of(call);
-        if runs.is_empty() && is_one_of(self.name(call), "assign merge") {
+        if runs.is_empty() && listed(self.name(call), "assign merge") {
             self.arguments(call)[position + 1..].iter().for_each(|more| self.follow(more, to));
         }
         // A helper's own helpers are left alone, or each object would be followed down through every layer.
@@ -239,5 +240,5 @@ fn is_changed_in_place(unit: &Unit, member: ExprId) -> bool {
 }
 
 fn is_changing(method: &str) -> bool {
-    is_one_of(method, ADDERS) || is_one_of(method, REMOVERS)
+    listed(method, ADDERS) || listed(method, REMOVERS)
 }

@@ -3,10 +3,11 @@
 //! strategies.
 
 use foldhash::HashMap;
+use throughline_core::text::listed;
 use throughline_program::{FileId, Frame, Nature, Site, Sym};
 use throughline_syntax::{DefKind, ExprKind, Family, Flags, Name, Role};
 
-use super::{Reading, Term, Values, is_one_of};
+use super::{Reading, Term, Values};
 use crate::{Effects, Library, Mapping, Project, Scene};
 
 const PACKAGES: [&str; 6] = ["@nestjs", "passport", "tsyringe", "inversify", "typedi", "injection-js"];
@@ -47,11 +48,7 @@ impl Library for Wiring<'_> {
         let (values, call) = (&self.values, Term::new(site, scene.frame));
         let Some((method, receiver)) = values.called_at(site).zip(values.receiver(&call)) else { return };
         let mut frames = values.afresh(|| self.provided(&receiver, method));
-        if frames.is_empty()
-            && is_one_of(&method, DISPATCHES)
-            && !self.handlers.is_empty()
-            && !values.is_own_code(&call)
-        {
+        if frames.is_empty() && listed(&method, DISPATCHES) && !self.handlers.is_empty() && !values.is_own_code(&call) {
             let messages = values.afresh(|| self.tokens(&values.read_all(values.arguments(&call).first())));
             frames.extend(messages.iter().filter_map(|it| self.handlers.get(it)).flatten().cloned());
         }
@@ -67,9 +64,7 @@ impl Wiring<'_> {
         let mut tokens = Vec::from_iter(values.texts_in(reading).into_iter().map(|(text, _)| Token::Text(text)));
         for end in &reading.ends {
             match values.kind(end) {
-                ExprKind::Call { .. } if is_one_of(values.name(end), "Symbol for") => {
-                    tokens.push(Token::Made(end.site))
-                }
+                ExprKind::Call { .. } if listed(values.name(end), "Symbol for") => tokens.push(Token::Made(end.site)),
                 _ => tokens.extend(values.resolver.classes_in(end.site, end.frame()).into_iter().map(Token::Class)),
             }
         }
@@ -86,7 +81,7 @@ impl Wiring<'_> {
                 {
                     (values.afresh(|| values.read(&term())).first("provide").cloned(), Some(term()))
                 }
-                ExprKind::Call { .. } if is_one_of(values.name(&term()), REGISTRATIONS) => {
+                ExprKind::Call { .. } if listed(values.name(&term()), REGISTRATIONS) => {
                     let arguments = values.arguments(&term());
                     (arguments.first().cloned(), arguments.get(1).cloned())
                 }
@@ -117,7 +112,7 @@ impl Wiring<'_> {
         // A library's call, such as `getRepository(User)`, gives no instance of the class in its type.
         reading
             .ends
-            .retain(|it| !matches!(values.kind(it), ExprKind::Call { .. }) || is_one_of(values.name(it), "Symbol for"));
+            .retain(|it| !matches!(values.kind(it), ExprKind::Call { .. }) || listed(values.name(it), "Symbol for"));
         self.tokens(&reading)
     }
 

@@ -1,12 +1,14 @@
 //! `hasMany`, `belongsTo` and their like, as calls and as decorators, with the keys and tables that they bring.
 
+use throughline_core::text::listed;
 use throughline_program::{FileId, Sym};
 use throughline_syntax::Name;
 
 use super::Sequelize;
+use crate::code::members;
 use crate::naming::{capitalised, decapitalised};
 use crate::plurals::plural;
-use crate::script::{Link, OnDelete, Reading, Relation, Term, is_one_of, spelled_table};
+use crate::script::{Link, OnDelete, Reading, Relation, Term, spelled_table};
 use crate::{Mapping, Mention, MentionKind, Place};
 
 const KINDS: &str = "hasOne hasMany belongsTo belongsToMany";
@@ -27,7 +29,7 @@ impl Sequelize<'_> {
         let (values, mut all) = (&self.values, Vec::new());
         for &file in files {
             let sites = values.program.unit(file).exprs().map(|(expr, _)| file.site(expr));
-            let calls = sites.filter(|it| values.called_at(*it).is_some_and(|name| is_one_of(&name, KINDS)));
+            let calls = sites.filter(|it| values.called_at(*it).is_some_and(|name| listed(&name, KINDS)));
             all.extend(calls.filter_map(|it| values.afresh(|| self.called(&values.term(it)))));
         }
         all.extend((0..self.definitions.len()).flat_map(|model| values.afresh(|| self.decorated(model))));
@@ -62,15 +64,7 @@ impl Sequelize<'_> {
 
     fn members(&self, model: usize) -> Vec<(Name, Sym)> {
         let lineage = self.definitions[model].class.map(|it| self.values.resolver.lineage(it)).unwrap_or_default();
-        let of = |class: Sym| {
-            self.values
-                .program
-                .unit(class.file)
-                .members(class.def)
-                .into_iter()
-                .map(move |(name, def)| (name, class.file.sym(def)))
-        };
-        lineage.into_iter().flat_map(of).collect()
+        members(self.values.program, lineage).map(|it| (self.values.program[it].name, it)).collect()
     }
 
     fn add(&mut self, association: Association, mapping: &mut Mapping) {

@@ -1,7 +1,9 @@
 //! The methods of models, of their rows, and those that associations add.
 
+use throughline_core::text::listed;
+
 use super::Sequelize;
-use crate::script::{Link, Reading, Relation, Term, is_one_of};
+use crate::script::{Link, Reading, Relation, Term};
 use crate::{Mode, Statement};
 
 const OF_MODELS: &str = "findAll findOne findByPk findById find findAndCountAll findAndCount count max min sum create \
@@ -18,15 +20,15 @@ impl Sequelize<'_> {
             run(&mut statement);
             statement
         };
-        if !is_one_of(method, OF_MODELS) && !is_one_of(method, OF_ROWS) {
+        if !listed(method, OF_MODELS) && !listed(method, OF_ROWS) {
             let accessors = self.accessors(call).into_iter();
             return accessors.map(|(verb, it)| sent(it.owner, &|to| self.access(verb, it, call, to))).collect();
         }
         if values.is_own_code(call) {
             return Vec::new();
         }
-        let models = if is_one_of(method, OF_MODELS) { self.models_of(&receiver) } else { Vec::new() };
-        if models.is_empty() && is_one_of(method, OF_ROWS) {
+        let models = if listed(method, OF_MODELS) { self.models_of(&receiver) } else { Vec::new() };
+        if models.is_empty() && listed(method, OF_ROWS) {
             let mut rows = self.rows(&receiver);
             if rows.is_empty() && method == "save" {
                 rows.extend(self.definitions.iter().position(|it| values.is_on_namesake(call, &it.name)));

@@ -7,12 +7,11 @@ mod migrations;
 mod options;
 mod subjects;
 
-use throughline_core::files::file_name;
-use throughline_program::{FileId, Site};
+use throughline_program::Site;
 use throughline_syntax::{DefKind, Family};
 
 use crate::script::{Entry, Handing, Model, Models, Term, Values};
-use crate::{Effects, Library, Mapping, Mention, MentionKind, Project, Scene};
+use crate::{Effects, Library, Mapping, Project, Scene};
 use definitions::Definition;
 
 const PACKAGES: [&str; 4] = ["sequelize", "sequelize-typescript", "@sequelize/core", "@nestjs/sequelize"];
@@ -39,31 +38,17 @@ pub(crate) fn open<'p>(project: &'p Project<'p>, mapping: &mut Mapping) -> Optio
     let mut sequelize = Sequelize { values, definitions, models, handing: Handing::default() };
     sequelize.add_associations(&files, mapping);
 
-    sequelize.models.0.iter().for_each(|model| _ = mapping.add_entity(model.entity.clone()));
-    for migrations::Named { table, column, place } in named {
-        let Some(table) = mapping.catalog.find(None, &table).map(|it| it.table) else { continue };
-        if column.as_ref().is_none_or(|it| mapping.catalog.has_column(table, it)) {
-            let (symbol, column) = (file_name(&place.file).into(), column.map(|it| mapping.catalog.column(table, &it)));
-            mapping.mentions.push(Mention { kind: MentionKind::Migration, place, symbol, table, column });
-        }
-    }
+    sequelize.models.0.iter().for_each(|model| mapping.add_entity(model.entity.clone()));
+    named.into_iter().for_each(|it| it.add_to(mapping));
     mapping.mentions.extend(sequelize.models.field_uses(&sequelize.values, |object| sequelize.rows(object)));
     Some(Box::new(sequelize))
 }
 
 /// What a connection's `define` gives every model.
 fn defaults(project: &Project, values: &Values) -> Vec<Entry> {
-    let of_file = |file: FileId| {
-        let keys = project
-            .program
-            .unit(file)
-            .definitions()
-            .filter(|(_, it)| it.kind == DefKind::Property && it.name == "define");
-        keys.filter_map(move |(_, it)| Some(file.site(it.value?)))
-    };
-    project
-        .files(Family::Script)
-        .flat_map(of_file)
+    let keys =
+        project.definitions(Family::Script).filter(|(_, it)| it.kind == DefKind::Property && it.name == "define");
+    keys.filter_map(|(key, it)| Some(key.file.site(it.value?)))
         .flat_map(|it| values.afresh(|| values.read(&values.term(it)).entries))
         .collect()
 }

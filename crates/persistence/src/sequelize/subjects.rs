@@ -1,11 +1,12 @@
 //! Which model a value is, or is a row of. Models are often loaded from a folder into one object, so a member that
 //! nothing explains goes by its name.
 
+use throughline_core::text::listed;
 use throughline_syntax::{ExprKind, Name};
 
 use super::Sequelize;
 use crate::plurals::plural;
-use crate::script::{Relation, Term, is_one_of};
+use crate::script::{Relation, Term, each_once};
 
 const GIVE_THEIR_MODEL: &str = "scope unscoped schema withScope withoutScope";
 const GIVE_ROWS: &str =
@@ -21,11 +22,7 @@ impl Sequelize<'_> {
     }
 
     pub(super) fn models_of(&self, term: &Term) -> Vec<usize> {
-        let values = &self.values;
-        let mut models = Vec::from_iter(values.read(term).ends.iter().flat_map(|end| self.model_at(end)));
-        models.sort_unstable();
-        models.dedup();
-        models
+        each_once(self.values.read(term).ends.iter().flat_map(|end| self.model_at(end)))
     }
 
     fn model_at(&self, end: &Term) -> Option<usize> {
@@ -34,12 +31,12 @@ impl Sequelize<'_> {
         let defined = self.definitions.iter().position(|it| it.site == end.site);
         let typed = || values.classes(&values.read(end)).into_iter().find_map(of_class);
         defined.or_else(typed).or_else(|| match (values.kind(end), values.name(end)) {
-            (ExprKind::Call { .. }, name) if is_one_of(name, GIVE_THEIR_MODEL) => {
+            (ExprKind::Call { .. }, name) if listed(name, GIVE_THEIR_MODEL) => {
                 self.models_of(&end.to(values.receiver(end)?.site.expr)).pop()
             }
             (ExprKind::Call { .. }, "model") => self.model_named(&values.text(values.arguments(end).first()?)?),
             (ExprKind::Field { object, name }, _) => {
-                let is_registry = is_one_of(values.name(&end.to(object)), "db models model orm");
+                let is_registry = listed(values.name(&end.to(object)), "db models model orm");
                 let is_capitalised = name.starts_with(char::is_uppercase);
                 self.model_named(&name).filter(|_| (is_registry || is_capitalised) && !self.is_of_other_class(end))
             }
@@ -55,10 +52,7 @@ impl Sequelize<'_> {
     }
 
     pub(super) fn rows(&self, term: &Term) -> Vec<usize> {
-        let mut models = Vec::from_iter(self.values.read(term).ends.iter().flat_map(|end| self.rows_at(end)));
-        models.sort_unstable();
-        models.dedup();
-        models
+        each_once(self.values.read(term).ends.iter().flat_map(|end| self.rows_at(end)))
     }
 
     fn rows_at(&self, end: &Term) -> Vec<usize> {
@@ -66,8 +60,8 @@ impl Sequelize<'_> {
         let receiver = values.receiver(end).map(|it| end.to(it.site.expr));
         let found = match (values.kind(end), &receiver) {
             (ExprKind::New { class, .. }, _) => self.models_of(&end.to(class)),
-            (_, Some(model)) if is_one_of(name, GIVE_ROWS) => self.models_of(model),
-            (_, Some(row)) if is_one_of(name, GIVE_THEIR_ROW) => self.rows(row),
+            (_, Some(model)) if listed(name, GIVE_ROWS) => self.models_of(model),
+            (_, Some(row)) if listed(name, GIVE_THEIR_ROW) => self.rows(row),
             (_, Some(_)) => self.accessors(end).into_iter().map(|(_, relation)| relation.target).collect(),
             (ExprKind::Field { object, .. }, _) if name == "dataValues" => self.rows(&end.to(object)),
             (ExprKind::Field { object, .. }, _) if name == "rows" => {
@@ -102,7 +96,7 @@ impl Sequelize<'_> {
         let subject = if method.starts_with('$') { named().unwrap_or_default() } else { rest.to_owned() };
         let is_meant = |it: &&Relation| {
             let is_one_of_them = it.is_list
-                && !is_one_of(verb, "get set count")
+                && !listed(verb, "get set count")
                 && plural(&subject).eq_ignore_ascii_case(&plural(&it.name));
             it.name != Name::default() && (it.name.eq_ignore_ascii_case(&subject) || is_one_of_them)
         };
@@ -117,9 +111,7 @@ impl Sequelize<'_> {
         let is_named = |it: &Relation| {
             values.name(&receiver).to_lowercase().ends_with(&self.definitions[it.owner].name.to_lowercase())
         };
-        all.retain(|it| {
-            owners.contains(&it.owner) || is_telling && (is_named(it) || !is_one_of(verb, "get set create"))
-        });
+        all.retain(|it| owners.contains(&it.owner) || is_telling && (is_named(it) || !listed(verb, "get set create")));
         all.into_iter().map(|relation| (verb, relation)).collect()
     }
 }

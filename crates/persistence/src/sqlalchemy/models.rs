@@ -2,12 +2,13 @@
 
 use foldhash::{HashMap, HashSet};
 use throughline_program::{FileId, Frame, Resolver, Site, Sym};
-use throughline_syntax::{DefKind, ExprKind, Family, Name, Role};
+use throughline_syntax::{DefKind, ExprKind, Family, Flags, Role};
 
 use super::columns::{self, Column};
 use super::naming::{computed, provided_name, snake_by_words};
 use super::relations::Relation;
 use super::syntax::{called, constant, declared_value, is_true, positional};
+use crate::code::{self, calls_named, unhidden};
 use crate::{Entity, Field, Mapping, Place, Project, Table};
 
 /// A place in [`Models::all`].
@@ -49,10 +50,8 @@ impl Models {
     pub fn read(project: &Project, mapping: &mut Mapping) -> Self {
         let (program, resolver, mut models) = (project.program, project.resolver, Self::default());
         let own = Vec::from_iter(own_files(project));
-        let calls = |name: &str| {
-            let mentions = program.mentions(name.into()).filter(|it| own.binary_search(&it.file).is_ok());
-            Vec::from_iter(mentions.filter_map(|it| Some(it.file.site(program.unit(it.file).call_of(it.expr)?))))
-        };
+        let calls =
+            |name: &str| Vec::from_iter(calls_named(program, name).filter(|it| own.binary_search(&it.file).is_ok()));
         calls("Table").into_iter().for_each(|call| _ = models.add_table(resolver, call, mapping));
         for call in ["mapper", "map_imperatively"].into_iter().flat_map(calls) {
             let mut given =
@@ -183,17 +182,8 @@ impl Models {
 
 /// Those of each class in turn, but for the ones that an earlier class hides.
 pub(super) fn members(resolver: &Resolver, classes: &[Sym]) -> Vec<Sym> {
-    let (mut names, mut members) = (Vec::<Name>::new(), Vec::new());
-    for class in classes {
-        let unit = resolver.program.unit(class.file);
-        for (name, def) in unit.members(class.def) {
-            if !names.contains(&name) && !unit[def].is(throughline_syntax::Flags::ASSIGNED) {
-                names.push(name);
-                members.push(class.file.sym(def));
-            }
-        }
-    }
-    members
+    let declared = code::members(resolver.program, classes.iter().copied());
+    unhidden(resolver.program, declared.filter(|it| !resolver.program[*it].is(Flags::ASSIGNED)))
 }
 
 fn field(column: &Column, table: Table, mapping: &Mapping) -> Field {

@@ -4,25 +4,15 @@ use throughline_program::{Frame, Resolver, Site, Sym};
 use throughline_syntax::{ExprKind, Name};
 
 use super::syntax::{called, constant, declared_value, receiver};
-use crate::naming::snake_at_each_capital;
+use crate::naming::{snake, snake_at_each_capital};
 use crate::plurals::plural;
 
 const DEPTH_LIMIT: usize = 8;
 
 /// Flask-SQLAlchemy's rule, and that of most helpers: `HTTPLog2Entry` gives `http_log2_entry`.
 pub(super) fn snake_by_words(name: &str) -> String {
-    let letters = Vec::from_iter(name.chars());
-    let mut snake = String::new();
-    for (at, letter) in letters.iter().enumerate() {
-        let starts_word = at > 0
-            && letter.is_uppercase()
-            && (letters[at - 1].is_lowercase()
-                || letters[at - 1].is_ascii_digit()
-                || letters.get(at + 1).is_some_and(|next| next.is_lowercase()));
-        snake.extend(starts_word.then_some('_'));
-        snake.extend(letter.to_lowercase());
-    }
-    snake.trim_start_matches('_').into()
+    let starts_word = |before: char, precedes_small| before.is_lowercase() || before.is_ascii_digit() || precedes_small;
+    snake(name, starts_word).trim_start_matches('_').into()
 }
 
 /// The name that one of FastAPI Users' bases gives.

@@ -7,6 +7,7 @@ use super::Sent;
 use super::models::ModelId;
 use super::syntax::{called, chain_after, keys, member_after, positional, receiver};
 use super::values::Reader;
+use crate::code::is_own_object;
 use crate::{Mode, Place, strings};
 
 const LOADERS: &str = "joinedload selectinload subqueryload immediateload contains_eager eagerload joinedload_all";
@@ -50,7 +51,7 @@ impl Reader<'_> {
         let is_computed = |it: ExprId| {
             matches!(self.unit[it].kind, ExprKind::Name { .. })
                 && self.local_value(it).is_none_or(|it| !self.names_a_column(it))
-                || receiver(self.unit, it).is_some_and(|it| self.is_own_object(it))
+                || receiver(self.unit, it).is_some_and(|it| is_own_object(self.unit, it))
         };
         sent.is_unknown |= models.is_empty() && is_ours && positional(self.unit, call).next().is_some_and(is_computed);
         models.into_iter().for_each(|model| self.take(model, call, called(self.unit, call), sent));

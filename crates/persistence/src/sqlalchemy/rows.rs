@@ -11,7 +11,7 @@ use super::syntax::{called, keys, member_after, positional, receiver};
 use super::values::Reader;
 use crate::Mode;
 
-pub(super) const SESSION_METHODS: &str = "add add_all merge delete refresh get get_one get_or_404 bulk_save_objects \
+const SESSION_METHODS: &str = "add add_all merge delete refresh get get_one get_or_404 bulk_save_objects \
     bulk_insert_mappings bulk_update_mappings";
 const CHANGING: &str = "append add add_all extend insert remove discard pop clear";
 

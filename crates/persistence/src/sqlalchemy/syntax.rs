@@ -3,15 +3,17 @@
 use throughline_program::{Frame, Program, Resolver, Site, Sym};
 use throughline_syntax::{ExprId, ExprKind, Unit};
 
+use crate::code::{name_of, object_of};
+
 /// The last name of what a call calls. Empty for anything else.
 pub(super) fn called(unit: &Unit, call: ExprId) -> &'static str {
     let ExprKind::Call { callee, .. } = unit[call].kind else { return "" };
-    unit[callee].name().map_or("", |name| name.as_str())
+    name_of(unit, callee)
 }
 
 /// `a` of `a.b` and of `a.b()`.
 pub(super) fn receiver(unit: &Unit, expr: ExprId) -> Option<ExprId> {
-    if let ExprKind::Field { object, .. } = unit[unit.head(expr)].kind { Some(object) } else { None }
+    object_of(unit, unit.head(expr))
 }
 
 /// `expr.name`, and the call of that if it is one.

@@ -2,13 +2,14 @@
 
 use throughline_core::text::among;
 use throughline_program::{Nature, Site, Sym};
-use throughline_syntax::{DefKind, ExprId, ExprKind, Flags, Unit};
+use throughline_syntax::{DefKind, ExprId, ExprKind, Unit};
 
 use super::models::{ModelId, Models};
 use super::naming::snake_by_words;
 use super::relations::Relation;
 use super::syntax::{called, positional, receiver};
 use crate::Scene;
+use crate::code::is_own_object;
 
 /// How many variables and links of a chain are followed back.
 const STEP_LIMIT: usize = 64;
@@ -72,7 +73,7 @@ impl<'r> Reader<'r> {
     /// As a repository's `self.model`.
     fn is_model_attribute(&self, expr: ExprId) -> bool {
         let ExprKind::Field { object, name } = self.unit[expr].kind else { return false };
-        self.is_own_object(object)
+        is_own_object(self.unit, object)
             && among(name.trim_start_matches('_'), "model model_class model_cls entity entity_class")
     }
 
@@ -81,10 +82,6 @@ impl<'r> Reader<'r> {
         let is_nameless = |it: &Nature| matches!(it, Nature::Class(class) if self.models.nameless.contains(class));
         let is_so_called = self.unit[expr].name().is_some_and(|it| among(&it, "model cls model_class"));
         self.is_model_attribute(expr) || is_so_called || self.natures(expr).iter().any(is_nameless)
-    }
-
-    pub fn is_own_object(&self, expr: ExprId) -> bool {
-        matches!(self.unit[expr].kind, ExprKind::Name { binding: Some(def), .. } if self.unit[def].is(Flags::RECEIVER))
     }
 
     /// The model that a repository's class names: in `super().__init__(Order)`, or as its base's type argument.

@@ -8,6 +8,7 @@ use throughline_syntax::{DefKind, ExprId, ExprKind, Name, Unit};
 
 use super::operations::{Operation, added_to, emptied_by};
 use super::pieces::{Piece, Pieces, SIZE_LIMIT, formatted, has_text, items, joined, plain, replaced, size};
+use crate::code::argument;
 use crate::{Place, Splice};
 
 const PASS_LIMIT: usize = 24;
@@ -257,9 +258,7 @@ fn changes(unit: &Unit, variable: Sym, site: ExprId) -> Vec<Change> {
 pub(super) fn argument_for(resolver: &Resolver, call: Site, parameter: Sym) -> Option<Site> {
     let (program, unit) = (resolver.program, resolver.program.unit(call.file));
     let position = program[program.parent(parameter)].shape().parameters.iter().position(|it| *it == parameter.def)?;
-    let is_positional = |it: &ExprId| !matches!(unit[*it].kind, ExprKind::Keyword { .. } | ExprKind::Spread(_));
-    let positional = || unit.arguments(call.expr).get(position).copied().filter(is_positional);
-    unit.keyword(call.expr, &program[parameter].name).or_else(positional).map(|it| call.file.site(it))
+    argument(unit, call.expr, position, &program[parameter].name).map(|it| call.file.site(it))
 }
 
 fn argument_name(unit: &Unit, argument: ExprId) -> Option<Name> {

@@ -4,7 +4,8 @@ use throughline_program::Site;
 use throughline_syntax::{ExprId, ExprKind, Family};
 
 use super::members::values_of;
-use super::roots::called_name;
+use crate::code::called_name;
+
 use super::{name_at, text_of};
 use crate::{Effects, Place, Scene, SqlText, Statement};
 

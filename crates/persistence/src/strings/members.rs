@@ -6,6 +6,7 @@ use throughline_syntax::{DefKind, ExprId, ExprKind, Family, Flags};
 use super::evaluation::{Evaluation, argument_for};
 use super::pieces::{Piece, Pieces};
 use crate::Place;
+use crate::code::{is_own_object, members};
 
 impl Evaluation<'_> {
     /// A constant, a field or a computed property.
@@ -46,7 +47,7 @@ impl Evaluation<'_> {
         let is_fixed = program[member].is(Flags::FINAL | Flags::STATIC) || !name.contains(char::is_lowercase);
         let is_instance = |it: &Nature| matches!(it, Nature::Instance(_));
         !is_fixed
-            && !super::roots::is_own_object(program.unit(site.file), object)
+            && !is_own_object(program.unit(site.file), object)
             && self.resolver.natures_in(site.file.site(object), frame).iter().any(is_instance)
     }
 
@@ -79,9 +80,10 @@ impl Evaluation<'_> {
     fn construction(&self, class: Sym, base: Sym) -> Vec<Site> {
         let program = self.resolver.program;
         let below = self.resolver.lineage(class).into_iter().take_while(|it| *it != base);
-        let members = below
-            .flat_map(|it| program.unit(it.file).members(it.def).into_iter().map(move |(_, def)| it.file.sym(def)));
-        members.filter(|it| program[*it].kind == DefKind::Constructor).flat_map(|it| self.resolver.body(it)).collect()
+        members(program, below)
+            .filter(|it| program[*it].kind == DefKind::Constructor)
+            .flat_map(|it| self.resolver.body(it))
+            .collect()
     }
 }
 

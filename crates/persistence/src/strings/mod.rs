@@ -14,6 +14,7 @@ use foldhash::{HashMap, HashSet};
 use throughline_program::{Frame, Nature, Program, Resolver, Site, Sym};
 use throughline_syntax::{ExprKind, Family};
 
+use crate::code::{called_name, name_around};
 use crate::{Catalog, Effects, Library, Mapping, Mention, MentionKind, Place, Project, Scene, SqlText, Statement};
 use evaluation::Texts;
 use named::NamedQueries;
@@ -65,7 +66,7 @@ pub(crate) fn open<'p>(project: &'p Project<'p>, mapping: &mut Mapping) -> Optio
     }
     let taker = |root: &Site| {
         let unit = project.program.unit(root.file);
-        Some(roots::called_name(unit, roots::taker(unit, root.expr)?))
+        Some(called_name(unit, roots::taker(unit, root.expr)?))
     };
     let (takers, named) =
         (roots.iter().filter_map(taker).collect(), NamedQueries::read(project, &statements, &mapping.catalog));
@@ -115,7 +116,7 @@ fn candidates(texts: &Texts) -> Vec<SqlText> {
 fn is_statement(program: &Program, root: Site, sql: &SqlText, catalog: &Catalog) -> bool {
     let unit = program.unit(root.file);
     let call = if unit.is_tagged(root.expr) { Some(root.expr) } else { roots::taker(unit, root.expr) };
-    has_shape(sql.text()) && is_sql(sql, call.is_some_and(|it| is_runner(roots::called_name(unit, it))), catalog)
+    has_shape(sql.text()) && is_sql(sql, call.is_some_and(|it| is_runner(called_name(unit, it))), catalog)
 }
 
 /// Tables that the code itself creates become known.
@@ -133,9 +134,7 @@ fn add_definitions(sql: &SqlText, symbol: String, mapping: &mut Mapping) {
 
 /// The function or the constant that `site` is in.
 fn name_at(program: &Program, site: Site) -> String {
-    let unit = program.unit(site.file);
-    let symbol = unit.symbol_around(program[site].owner).map(|it| unit.qualified_name(it));
-    symbol
+    name_around(program, site)
         .filter(|it| !it.is_empty())
         .unwrap_or_else(|| throughline_core::files::file_stem(&program[site.file].path).into())
 }

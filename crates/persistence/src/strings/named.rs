@@ -8,7 +8,7 @@ use throughline_core::files::file_stem;
 use throughline_program::{Site, Sym};
 use throughline_syntax::ExprKind;
 
-use super::roots::called_name;
+use crate::code::called_name;
 use crate::{Catalog, Effects, Place, Project, Scene, SqlText, Statement};
 
 static HEADER: LazyLock<Regex> =

@@ -7,11 +7,12 @@ use foldhash::HashMap;
 use throughline_core::files::is_test_file;
 use throughline_core::text::among;
 use throughline_program::{Resolver, Site, Sym, Usage};
-use throughline_syntax::{DefKind, ExprId, ExprKind, Family, Flags, Role, Unit};
+use throughline_syntax::{DefKind, ExprId, ExprKind, Family, Role, Unit};
 
 use super::operations::{added_to, whole_around};
 use super::recognition::opens_statement;
 use crate::Project;
+use crate::code::{called_name, is_own_object};
 
 /// Calls that show, send or examine a text.
 const NOT_RUNNING: &str = "log debug info warn warning error exception critical fatal trace severe fine finer finest \
@@ -153,13 +154,6 @@ fn is_read(unit: &Unit, name: ExprId) -> bool {
     expr.role != Role::Write && !is_declared
 }
 
-pub(super) fn is_own_object(unit: &Unit, object: ExprId) -> bool {
-    match unit[object].kind {
-        ExprKind::Name { binding: Some(def), .. } => unit[def].is(Flags::RECEIVER),
-        kind => matches!(kind, ExprKind::This),
-    }
-}
-
 /// The call or construction that takes `argument`.
 pub(super) fn taker(unit: &Unit, argument: ExprId) -> Option<ExprId> {
     let parent = unit[argument].parent?;
@@ -167,14 +161,6 @@ pub(super) fn taker(unit: &Unit, argument: ExprId) -> Option<ExprId> {
         ExprKind::Keyword { .. } => unit[parent].parent,
         _ => unit.arguments(parent).contains(&argument).then_some(parent),
     }
-}
-
-pub(super) fn called_name(unit: &Unit, call: ExprId) -> &'static str {
-    let head = match unit[call].kind {
-        ExprKind::Call { callee: head, .. } | ExprKind::New { class: head, .. } => unit.head(head),
-        _ => call,
-    };
-    unit[head].name().map_or("", |name| name.as_str())
 }
 
 fn is_handed_on(unit: &Unit, whole: ExprId) -> bool {

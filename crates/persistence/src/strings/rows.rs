@@ -5,7 +5,8 @@ use throughline_program::{Frame, Resolver, Site, Sym};
 use throughline_syntax::{ExprKind, Family, Name};
 
 use super::name_at;
-use super::roots::{called_name, taker};
+use super::roots::taker;
+use crate::code::called_name;
 use crate::naming::{is_respelling, property_of_accessor};
 use crate::{Binding, Catalog, Distinct, Mapping, Mention, MentionKind, Place, SqlText, Table};
 

@@ -3,11 +3,12 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use throughline_core::text::listed;
 
 use super::chains::Chain;
 use super::receivers::Receiver;
 use super::{Sent, TypeOrm};
-use crate::script::{Reading, Term, is_one_of, spelled_table};
+use crate::script::{Reading, Term, spelled_table};
 use crate::{Catalog, Field, Mode, SqlText, Statement, Table};
 
 /// A quoted value or a `:parameter`, which names nothing, or a dotted name.
@@ -125,7 +126,7 @@ impl Builder<'_> {
     fn add_source(&mut self, call: &Term, is_inner: bool) {
         let (values, models) = (&self.orm.values, &self.orm.entities.models);
         let (method, arguments) = (values.name(call), values.arguments(call));
-        if is_one_of(method, "from addFrom into update") || method == "relation" && arguments.len() == 2 {
+        if listed(method, "from addFrom into update") || method == "relation" && arguments.len() == 2 {
             let Some(source) = arguments.first().and_then(|it| self.source(it)) else { return };
             let is_main = !is_inner && method != "addFrom";
             self.add_alias(source, arguments.get(1).filter(|_| method.ends_with("rom")), is_main);
@@ -173,7 +174,7 @@ impl Builder<'_> {
                 self.add_fragments(&items);
             }
             ("setFindOptions", Some(model)) => orm.find(model, &first(), true, &mut self.statement),
-            _ if is_one_of(method, CONDITIONS) || is_one_of(method, FRAGMENTS) => {
+            _ if listed(method, CONDITIONS) || listed(method, FRAGMENTS) => {
                 let given = first();
                 self.add_fragments(&given);
                 model.inspect(|model| orm.filter(*model, &given, &mut self.statement));
@@ -220,7 +221,7 @@ impl Builder<'_> {
     fn finish(&mut self, chain: &Chain, is_handed_on: bool) {
         let (orm, values, models) = (self.orm, &self.orm.values, &self.orm.entities.models);
         let outer = || chain.calls.iter().filter(|(_, is_inner)| !is_inner).map(|(call, _)| call);
-        let called = |names: &str| outer().find(|it| is_one_of(values.name(it), names));
+        let called = |names: &str| outer().find(|it| listed(values.name(it), names));
         let Some(main) = self.main else { return };
         if let Some(call) = called("relation") {
             let name = values.arguments(call).last().and_then(|it| values.text(it)).unwrap_or_default();
@@ -240,7 +241,7 @@ impl Builder<'_> {
             (Some("delete"), Some(model)) => orm.delete(model, &mut self.statement),
             (Some("softDelete" | "restore"), Some(model)) => orm.mark_deleted(model, &mut self.statement),
             (Some(_), model) => {
-                let given = outer().filter(|it| is_one_of(values.name(it), "set values update"));
+                let given = outer().filter(|it| listed(values.name(it), "set values update"));
                 let rows = Vec::from_iter(given.filter_map(|it| values.arguments(it).pop()));
                 let mut row = values.read_all(&rows);
                 row.ends.retain(|it| orm.entities.named_by(&values.read(it), values).is_empty());
@@ -251,7 +252,7 @@ impl Builder<'_> {
             (None, _) => {
                 self.statement.touch(main.table, Mode::Read);
                 let gives = |it: &&Term| values.name(it).starts_with("get") && values.name(it) != "getParameters";
-                let only_counts = |it: &Term| is_one_of(values.name(it), "getCount getExists getQuery");
+                let only_counts = |it: &Term| listed(values.name(it), "getCount getExists getQuery");
                 if is_handed_on || outer().any(|it| gives(&it)) && outer().filter(gives).all(only_counts) {
                     return;
                 }

@@ -1,11 +1,12 @@
 //! The calls that are made on one query builder: in a chain, through variables, and in the functions that it is given to.
 
 use foldhash::HashSet;
+use throughline_core::text::listed;
 use throughline_program::{Site, Sym};
 use throughline_syntax::ExprKind;
 
 use super::TypeOrm;
-use crate::script::{Term, is_one_of};
+use crate::script::Term;
 
 pub(super) const STARTS: &str = "createQueryBuilder createDescendantsQueryBuilder createAncestorsQueryBuilder";
 /// The methods whose result is no longer the builder.
@@ -22,7 +23,7 @@ pub(super) struct Chain {
 }
 
 fn ends_chain(method: &str) -> bool {
-    method.starts_with("get") || is_one_of(method, ENDS)
+    method.starts_with("get") || listed(method, ENDS)
 }
 
 impl TypeOrm<'_> {
@@ -113,7 +114,7 @@ impl TypeOrm<'_> {
             if !seen.insert(at.site) {
                 continue;
             }
-            if is_call && is_one_of(values.name(&at), STARTS) && !values.is_own_code(&at) {
+            if is_call && listed(values.name(&at), STARTS) && !values.is_own_code(&at) {
                 return Some(at);
             }
             match values.receiver(&at).filter(|_| !values.is_own_code(&at)) {

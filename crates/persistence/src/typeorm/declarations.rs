@@ -1,10 +1,11 @@
 //! Entities as they are declared, by decorators or by an `EntitySchema`, before anything is named.
 
+use throughline_core::text::listed;
 use throughline_program::{FileId, Sym};
 use throughline_syntax::{DefKind, ExprKind, Name};
 
 use crate::Place;
-use crate::script::{Entry, Reading, Term, Values, is_one_of};
+use crate::script::{Entry, Reading, Term, Values};
 
 const COLUMNS: &str = "Column PrimaryColumn PrimaryGeneratedColumn CreateDateColumn UpdateDateColumn DeleteDateColumn \
                        VersionColumn ViewColumn ObjectIdColumn TreeLevelColumn";
@@ -118,7 +119,7 @@ fn add_members(class: Sym, path: &[&str], prefixes: &[String], values: &Values, 
         for (property, def) in values.program.unit(holder.file).members(holder.def) {
             let (sym, path) = (holder.file.sym(def), [path, &[property.as_str()]].concat());
             let (all, joined) = (values.decorators(sym), Name::from(&path.join(".")));
-            let is_mark = |it: &&Term| is_one_of(values.name(it), COLUMNS) || Kind::of(values.name(it)).is_some();
+            let is_mark = |it: &&Term| listed(values.name(it), COLUMNS) || Kind::of(values.name(it)).is_some();
             let mark = all.iter().find(is_mark).or_else(|| all.iter().find(|it| wraps_column(it, values)));
             let Some(mark) = mark.filter(|_| to.len() < MEMBER_LIMIT && to.iter().all(|it| it.path != joined)) else {
                 continue;
@@ -150,8 +151,8 @@ fn add_members(class: Sym, path: &[&str], prefixes: &[String], values: &Values, 
 /// A decorator of the project's own, such as `@JsonColumn()`.
 fn wraps_column(decorator: &Term, values: &Values) -> bool {
     values.read(decorator).ends.iter().any(|end| match values.name(end) {
-        "applyDecorators" => values.options(end).ends.iter().any(|it| is_one_of(values.name(it), COLUMNS)),
-        name => is_one_of(name, COLUMNS),
+        "applyDecorators" => values.options(end).ends.iter().any(|it| listed(values.name(it), COLUMNS)),
+        name => listed(name, COLUMNS),
     })
 }
 

@@ -1,12 +1,13 @@
 //! From declared entities to tables and columns.
 
 use foldhash::{HashMap, HashSet};
+use throughline_core::text::listed;
 use throughline_program::{Site, Sym};
 use throughline_syntax::Name;
 
 use super::declarations::{Declared, Member, Shape};
 use super::naming::{Naming, Spellings};
-use crate::script::{Model, Models, Reading, Relation, Term, Values, is_one_of, spelled_column, spelled_table};
+use crate::script::{Model, Models, Reading, Relation, Term, Values, spelled_column, spelled_table};
 use crate::{Entity, Field, Mapping, Mention, MentionKind, Place, Table};
 
 #[derive(Default)]
@@ -169,7 +170,7 @@ impl Reader<'_> {
         let all =
             declared.class.into_iter().flat_map(|it| values.resolver.lineage(it)).flat_map(|it| values.decorators(it));
         let mut lists = Vec::from_iter(
-            all.filter(|it| is_one_of(values.name(it), "Index Unique")).flat_map(|it| values.arguments(&it)),
+            all.filter(|it| listed(values.name(it), "Index Unique")).flat_map(|it| values.arguments(&it)),
         );
         for key in ["indices", "uniques"] {
             lists.extend(values.read_key(&declared.options, key).get("columns").map(|it| it.value.clone()));

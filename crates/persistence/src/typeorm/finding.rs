@@ -1,9 +1,10 @@
 //! What conditions and find options touch, with the relations that are loaded unasked.
 
+use throughline_core::text::listed;
 use throughline_syntax::ExprKind;
 
 use super::TypeOrm;
-use crate::script::{Link, Reading, Relation, Term, is_one_of};
+use crate::script::{Link, Reading, Relation, Term};
 use crate::{Field, Mode, Place, Statement};
 
 const OPTIONS: &str = "where select relations order skip take join cache lock withDeleted loadRelationIds \
@@ -31,7 +32,7 @@ impl TypeOrm<'_> {
     pub(super) fn find(&self, model: usize, options: &Reading, loads: bool, statement: &mut Statement) {
         let (values, models) = (&self.values, &self.entities.models);
         statement.touch(models.table(model), Mode::Read);
-        if !options.entries.iter().any(|it| is_one_of(&it.name, OPTIONS)) {
+        if !options.entries.iter().any(|it| listed(&it.name, OPTIONS)) {
             self.filter(model, options, statement);
         }
         self.search(model, &values.read_key(options, "where"), statement);

@@ -3,11 +3,11 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use throughline_core::text::among;
+use throughline_core::text::{among, listed};
 use throughline_program::{FileId, Site};
 use throughline_syntax::{DefKind, Definition, Family};
 
-use crate::script::{Reading, Values, is_one_of};
+use crate::script::{Migrated, Reading, Values};
 use crate::{Place, Project, SqlText};
 
 static WORD: LazyLock<Regex> =
@@ -19,21 +19,13 @@ const KEYWORDS: &str = "key type text date time timestamp default action index o
 const COLUMN_METHODS: &str =
     "addColumn addColumns dropColumn dropColumns renameColumn changeColumn changeColumns hasColumn";
 
-/// A table, or a word that may be a column of it.
-pub(super) struct Named {
-    pub table: String,
-    pub column: Option<String>,
-    pub place: Place,
-    pub migration: String,
-}
-
 struct Migration<'m> {
     values: &'m Values<'m>,
     name: String,
-    named: Vec<Named>,
+    named: Vec<Migrated>,
 }
 
-pub(super) fn read(project: &Project, values: &Values) -> Vec<Named> {
+pub(super) fn read(project: &Project, values: &Values) -> Vec<Migrated> {
     let mut named = Vec::new();
     for file in project.files(Family::Script) {
         let unit = project.program.unit(file);
@@ -56,7 +48,7 @@ impl Migration<'_> {
     fn add(&mut self, table: &str, column: Option<&str>, place: Place) {
         // On SQLite a table is altered by filling a copy, which then takes its name.
         let table = table.rsplit('.').next().unwrap_or(table).trim_start_matches("temporary_").to_owned();
-        self.named.push(Named { table, column: column.map(str::to_owned), place, migration: self.name.clone() });
+        self.named.push(Migrated { table, column: column.map(str::to_owned), place, migration: self.name.clone() });
     }
 
     fn add_call(&mut self, site: Site) {
@@ -77,7 +69,7 @@ impl Migration<'_> {
         self.add(&table, None, place);
         self.add_options(&table, &subject, false);
         let details = self.options(&values.read_all(rest));
-        self.add_options(&table, &details, is_one_of(&method, COLUMN_METHODS));
+        self.add_options(&table, &details, listed(&method, COLUMN_METHODS));
     }
 
     /// With the options of each `new Table(…)` and its like.

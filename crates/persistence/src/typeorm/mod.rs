@@ -14,11 +14,13 @@ mod relations;
 mod saving;
 
 use foldhash::HashSet;
-use throughline_core::files::is_test_file;
+
+use throughline_core::text::listed;
 use throughline_program::{Frame, Site};
 use throughline_syntax::{ExprKind, Family, Name, Role};
 
-use crate::script::{Entry, Handing, Term, Values, is_one_of};
+use crate::code::calls_named;
+use crate::script::{Entry, Handing, Migrated, Term, Values};
 use crate::{Catalog, Effects, Library, Mapping, Mention, MentionKind, Project, Scene, Statement};
 use chains::{Chain, STARTS};
 use entities::{Entities, Reader};
@@ -59,18 +61,11 @@ pub(crate) fn open<'p>(project: &'p Project<'p>, mapping: &mut Mapping) -> Optio
     declared.iter().filter(|it| it.is_cut_short).for_each(|it| project.note_cut_short(it.place));
     let named = migrations::read(project, &values);
     let spelled =
-        |it: &migrations::Named| it.column.as_ref().map_or(it.table.clone(), |column| format!("{}.{column}", it.table));
+        |it: &Migrated| it.column.as_ref().map_or(it.table.clone(), |column| format!("{}.{column}", it.table));
     let migrated = named.iter().map(|it| spelled(it).to_lowercase()).collect();
     let (naming, entities) = (Naming::of(project, &values), Entities::default());
     let entities = Reader { values: &values, naming, migrated, declared: &declared, mapping, entities }.read();
-    for migrations::Named { table, column, place, migration } in named {
-        let catalog = &mapping.catalog;
-        let Some(table) = catalog.find(None, &table).map(|it| it.table) else { continue };
-        if column.as_ref().is_none_or(|it| catalog.has_column(table, it)) {
-            let column = column.map(|it| catalog.column(table, &it));
-            mapping.mentions.push(Mention { kind: MentionKind::Migration, place, symbol: migration, table, column });
-        }
-    }
+    named.into_iter().for_each(|it| it.add_to(mapping));
 
     let relations = entities.models.0.iter().flat_map(|it| &it.relations);
     let lazy_relations = relations.filter(|it| entities.manner(it).is_lazy).map(|it| it.name).collect();
@@ -102,8 +97,7 @@ impl Library for TypeOrm<'_> {
                 effects.is_understood = true;
                 effects.is_cut_short |= values.is_spent();
             } else if scene.resolver.callees(site, scene.frame).is_unknown {
-                let is_ours =
-                    |it: Term| is_one_of(&method, PLUMBING) && self.receiver(&it) != receivers::Receiver::Other;
+                let is_ours = |it: Term| listed(&method, PLUMBING) && self.receiver(&it) != receivers::Receiver::Other;
                 effects.is_understood |=
                     values.receiver(&call).is_some_and(is_ours) || self.builder_start(&call).is_some();
             } else {
@@ -118,7 +112,7 @@ impl Library for TypeOrm<'_> {
 impl TypeOrm<'_> {
     fn sent(&self, call: &Term, catalog: &Catalog) -> Sent {
         let (values, name) = (&self.values, self.values.name(call));
-        if is_one_of(name, STARTS) && !values.is_own_code(call) {
+        if listed(name, STARTS) && !values.is_own_code(call) {
             return self.sent_by_builder(call, None, catalog);
         }
         let is_giver = self.builder_givers.contains(&name.into()) && values.is_own_code(call);
@@ -135,10 +129,10 @@ impl TypeOrm<'_> {
 
     /// Each call of `name` outside tests.
     fn calls_of(&self, name: Name) -> Vec<Term> {
-        let program = self.values.program;
-        let own = program.mentions(name).filter(|it| !is_test_file(&program[it.file].path));
-        let calls = own.filter_map(|it| Some(it.file.site(program.unit(it.file).call_of(it.expr)?)));
-        calls.filter(|it| self.values.called_at(*it).is_some()).map(|it| self.values.term(it)).collect()
+        calls_named(self.values.program, &name)
+            .filter(|it| self.values.called_at(*it).is_some())
+            .map(|it| self.values.term(it))
+            .collect()
     }
 
     fn find_builder_givers(&mut self) {

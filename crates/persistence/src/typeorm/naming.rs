@@ -8,7 +8,7 @@ use throughline_program::{Site, Sym};
 use throughline_syntax::{DefKind, ExprKind, Family};
 
 use crate::Project;
-use crate::naming::{capitalised, decapitalised};
+use crate::naming::{capitalised, decapitalised, snake_at_words};
 use crate::plurals::plural;
 use crate::script::Values;
 
@@ -29,16 +29,14 @@ pub(super) type Spellings = Vec<String>;
 impl Naming {
     pub fn of(project: &Project, values: &Values) -> Self {
         let mut naming = Self::default();
-        for file in project.files(Family::Script) {
-            let keys = project.program.unit(file).definitions().filter(|(_, it)| it.kind == DefKind::Property);
-            for (name, value) in keys.filter_map(|(_, it)| Some((it.name, file.site(it.value?)))) {
-                match name.as_str() {
-                    "entityPrefix" => {
-                        naming.prefix = values.afresh(|| values.text(&values.term(value))).unwrap_or_default()
-                    }
-                    "namingStrategy" => values.afresh(|| naming.add_strategy(value, values, project)),
-                    _ => {}
+        let keys = project.definitions(Family::Script).filter(|(_, it)| it.kind == DefKind::Property);
+        for (name, value) in keys.filter_map(|(key, it)| Some((it.name, key.file.site(it.value?)))) {
+            match name.as_str() {
+                "entityPrefix" => {
+                    naming.prefix = values.afresh(|| values.text(&values.term(value))).unwrap_or_default()
                 }
+                "namingStrategy" => values.afresh(|| naming.add_strategy(value, values, project)),
+                _ => {}
             }
         }
         naming
@@ -71,36 +69,36 @@ impl Naming {
 
     /// Without the prefix.
     pub fn table(&self, class: &str) -> Spellings {
-        let single = snake_case(class);
+        let single = snake_at_words(class);
         if self.has_plural_tables { vec![plural(&single), single] } else { vec![single] }
     }
 
     /// `prefixes` are those of the embedded classes around it.
     pub fn column(&self, prefixes: &[String], property: &str, given: Option<&str>) -> Spellings {
-        let (name, snake) = (given.unwrap_or(property), given.map_or_else(|| snake_case(property), str::to_owned));
+        let (name, snake) = (given.unwrap_or(property), given.map_or_else(|| snake_at_words(property), str::to_owned));
         if prefixes.is_empty() {
             return self.either("columnName", name.to_owned(), snake);
         }
         let prefix = prefixes.join("_");
         let title = capitalised(&name.to_lowercase());
         let mut spellings =
-            self.either("columnName", camel_case(&prefix) + &title, format!("{}_{snake}", snake_case(&prefix)));
-        spellings.push(snake_case(&prefix) + &snake);
+            self.either("columnName", camel_case(&prefix) + &title, format!("{}_{snake}", snake_at_words(&prefix)));
+        spellings.push(snake_at_words(&prefix) + &snake);
         spellings
     }
 
     pub fn join_column(&self, relation: &str, referenced: &str) -> Spellings {
         let joined = format!("{relation}_{referenced}");
-        self.either("joinColumnName", camel_case(&joined), snake_case(&joined))
+        self.either("joinColumnName", camel_case(&joined), snake_at_words(&joined))
     }
 
     pub fn junction(&self, owner: &str, relation: &str, target: &str) -> Spellings {
-        vec![snake_case(&format!("{owner}_{}_{target}", relation.replace('.', "_")))]
+        vec![snake_at_words(&format!("{owner}_{}_{target}", relation.replace('.', "_")))]
     }
 
     pub fn junction_column(&self, table: &str, referenced: &str) -> Spellings {
         let joined = format!("{table}_{referenced}");
-        self.either("joinTableColumnName", camel_case(&joined), snake_case(&joined))
+        self.either("joinTableColumnName", camel_case(&joined), snake_at_words(&joined))
     }
 }
 
@@ -111,20 +109,6 @@ fn says_snake(name: &str) -> bool {
 fn names_in(method: Sym, values: &Values) -> Vec<&'static str> {
     let exprs = values.resolver.body(method).map(|it| values.program[it]);
     exprs.filter(|it| !matches!(it.kind, ExprKind::Str(_))).filter_map(|it| Some(it.name()?.as_str())).collect()
-}
-
-/// `APIKey` gives `api_key`.
-fn snake_case(name: &str) -> String {
-    let letters = Vec::from_iter(name.chars());
-    let mut snake = String::new();
-    for (at, letter) in letters.iter().enumerate() {
-        let (before, after) = (letters[..at].last(), letters.get(at + 1));
-        let follows_word = before.is_some_and(|it| it.is_ascii_lowercase() || it.is_ascii_digit());
-        let ends_acronym = before.is_some_and(char::is_ascii_uppercase) && after.is_some_and(char::is_ascii_lowercase);
-        snake.extend((letter.is_ascii_uppercase() && (follows_word || ends_acronym)).then_some('_'));
-        snake.extend(letter.to_lowercase());
-    }
-    snake
 }
 
 fn camel_case(name: &str) -> String {

@@ -1,10 +1,11 @@
 //! What a method is called on: a repository, an entity of the active record kind, or a manager.
 
+use throughline_core::text::listed;
 use throughline_program::{Site, Sym};
 use throughline_syntax::{DefKind, ExprKind, Name};
 
 use super::TypeOrm;
-use crate::script::{Reading, Term, is_one_of};
+use crate::script::{Reading, Term, each_once};
 
 const REPOSITORIES: &str =
     "Repository TreeRepository MongoRepository AbstractRepository TypeOrmCrudService TypeOrmQueryService";
@@ -42,10 +43,10 @@ impl TypeOrm<'_> {
             models.extend(reading.types.iter().flat_map(|ty| self.of_declared_type(*ty, term)));
             models.extend(reading.ends.iter().flat_map(|end| self.repository_at(end)));
         }
-        let is = |names| types.iter().any(|(name, _)| is_one_of(name, names));
-        let gives = |names| reading.ends.iter().any(|it| is_one_of(values.name(it), names));
+        let is = |names| types.iter().any(|(name, _)| listed(name, names));
+        let gives = |names| reading.ends.iter().any(|it| listed(values.name(it), names));
         if !models.is_empty() || is(REPOSITORIES) || gives(GIVE_REPOSITORIES) {
-            return Receiver::Repository(distinct(models));
+            return Receiver::Repository(each_once(models));
         }
         if is(MANAGERS) || gives(GIVE_MANAGERS) || reading.ends.iter().any(|it| self.is_manager(it)) {
             return Receiver::Manager;
@@ -55,14 +56,14 @@ impl TypeOrm<'_> {
     }
 
     fn of_repository_types(&self, types: &[(Name, Vec<Option<Sym>>)]) -> Vec<usize> {
-        let repositories = types.iter().filter(|(name, _)| is_one_of(name, REPOSITORIES));
-        distinct(repositories.filter_map(|(_, held)| self.entities.by_class.get(&(*held.first()?)?).copied()).collect())
+        let repositories = types.iter().filter(|(name, _)| listed(name, REPOSITORIES));
+        each_once(repositories.filter_map(|(_, held)| self.entities.by_class.get(&(*held.first()?)?).copied()))
     }
 
     /// For a variable that a repository passes through, or a class of repositories.
     fn of_declared_type(&self, ty: Site, at: &Term) -> Vec<usize> {
         let (unit, classes) = (self.values.program.unit(ty.file), self.values.resolver.classes_of_type(ty, at.frame()));
-        if unit[unit.head(ty.expr)].name().is_some_and(|it| is_one_of(&it, REPOSITORIES)) {
+        if unit[unit.head(ty.expr)].name().is_some_and(|it| listed(&it, REPOSITORIES)) {
             return classes.iter().filter_map(|it| self.entities.by_class.get(it).copied()).collect();
         }
         classes.into_iter().flat_map(|class| self.of_repository_class(class)).collect()
@@ -94,7 +95,7 @@ impl TypeOrm<'_> {
             _ => Vec::new(),
         };
         match (values.kind(end), values.name(end)) {
-            (ExprKind::Call { .. }, name) if is_one_of(name, GIVE_REPOSITORIES) => {
+            (ExprKind::Call { .. }, name) if listed(name, GIVE_REPOSITORIES) => {
                 self.entities.named_by(&first(), values)
             }
             (ExprKind::Call { .. }, "getCustomRepository") => {
@@ -143,7 +144,7 @@ impl TypeOrm<'_> {
     fn is_manager(&self, end: &Term) -> bool {
         let (values, unit) = (&self.values, self.values.unit(end));
         match values.kind(end) {
-            ExprKind::Field { name, .. } => is_one_of(&name, "manager entityManager"),
+            ExprKind::Field { name, .. } => listed(&name, "manager entityManager"),
             ExprKind::Name { binding: Some(def), .. } if unit[def].kind == DefKind::Parameter => {
                 let call = unit[unit[def].parent].value.and_then(|closure| unit[closure].parent);
                 call.is_some_and(|it| values.name(&end.to(it)) == "transaction")
@@ -172,13 +173,7 @@ impl TypeOrm<'_> {
             _ => Vec::new(),
         };
         let of_end = |end: &Term| Some(made(end)).filter(|it| !it.is_empty()).unwrap_or_else(|| typed(end));
-        let found = distinct(reading.ends.iter().flat_map(of_end).collect());
+        let found = each_once(reading.ends.iter().flat_map(of_end));
         if found.is_empty() { typed(term) } else { found }
     }
-}
-
-pub(super) fn distinct(mut models: Vec<usize>) -> Vec<usize> {
-    models.sort_unstable();
-    models.dedup();
-    models
 }

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use throughline_core::text::listed;
 use throughline_syntax::ExprKind;
 
 use super::TypeOrm;
-use crate::script::{Entry, Link, Reading, Relation, Term, is_one_of};
+use crate::script::{Entry, Link, Reading, Relation, Term};
 use crate::{Mode, Statement};
 
 /// Calls that make an entity of the objects that they are given.
@@ -18,7 +19,7 @@ impl TypeOrm<'_> {
         while let Some(end) = row.ends.get(looked_at).cloned() {
             looked_at += 1;
             let is_making = match values.kind(&end) {
-                ExprKind::Call { .. } => is_one_of(values.name(&end), MAKERS),
+                ExprKind::Call { .. } => listed(values.name(&end), MAKERS),
                 kind => matches!(kind, ExprKind::New { .. }),
             };
             if is_making {

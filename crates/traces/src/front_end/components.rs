@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use throughline_persistence::naming::camel_case;
 use throughline_program::vue::Group;
 use throughline_program::{FileId, Site};
 use throughline_syntax::{Attribute, Element, Name};
@@ -17,11 +18,7 @@ const OWN_SENDERS: [&str; 2] = ["httpRequest", "customRequest"];
 
 /// `template-action` as `templateAction`.
 fn prop_name(attribute: &Attribute) -> Name {
-    let mut words = attribute.name.split('-');
-    let first = words.next().unwrap_or_default().to_owned();
-    let capitalised =
-        words.flat_map(|word| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)));
-    (first + &String::from_iter(capitalised)).as_str().into()
+    camel_case(&attribute.name, '-').as_str().into()
 }
 
 fn unknown_arguments() -> Rc<[Value]> {

@@ -1,11 +1,27 @@
 //! What an endpoint's code does to fields before it answers.
 
-use throughline_persistence::naming::property_of_accessor;
-use throughline_program::{Resolver, Site};
+use throughline_persistence::naming::{letters, property_of_accessor};
+use throughline_program::{Resolver, Site, Sym};
 use throughline_syntax::{ExprId, ExprKind, Name, Role};
 
+/// Those of one function.
+pub(super) struct Edits {
+    /// By the [`letters`] of their names.
+    pub cleared: Vec<String>,
+    pub filled: Vec<Name>,
+}
+
+impl Edits {
+    pub fn of(resolver: &Resolver, function: Sym) -> Self {
+        Self {
+            cleared: resolver.body(function).filter_map(|it| Some(letters(&cleared(resolver, it)?))).collect(),
+            filled: resolver.body(function).filter_map(|it| filled(resolver, it)).collect(),
+        }
+    }
+}
+
 /// The field that an expression gives a value.
-pub(super) fn filled(resolver: &Resolver, site: Site) -> Option<Name> {
+fn filled(resolver: &Resolver, site: Site) -> Option<Name> {
     let unit = resolver.program.unit(site.file);
     match unit[site.expr].kind {
         ExprKind::Field { name, .. } if unit[site.expr].role == Role::Write => Some(name),
@@ -16,7 +32,7 @@ pub(super) fn filled(resolver: &Resolver, site: Site) -> Option<Name> {
 }
 
 /// The field that an expression empties or leaves out, as `setPassword(null)` and `omit(user, ['password'])` do.
-pub(super) fn cleared(resolver: &Resolver, site: Site) -> Option<String> {
+fn cleared(resolver: &Resolver, site: Site) -> Option<String> {
     let unit = resolver.program.unit(site.file);
     let is_blank = |value: ExprId| {
         matches!(unit[value].kind, ExprKind::Null)

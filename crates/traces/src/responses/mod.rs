@@ -17,6 +17,7 @@ use throughline_syntax::{Family, Name};
 
 use crate::{Tie, Traces};
 use contents::{Content, Contents};
+use edits::Edits;
 
 /// Objects inside objects are looked into this deep.
 const NESTING_LIMIT: usize = 3;
@@ -54,13 +55,6 @@ struct Responses<'r> {
     edits: HashMap<Sym, Edits>,
 }
 
-/// What one function does to fields.
-struct Edits {
-    /// By the [`letters`] of their names.
-    cleared: Vec<String>,
-    filled: Vec<Name>,
-}
-
 pub(crate) fn exposures(traces: &Traces, data: &Data, endpoints: &[Endpoint], cancel: &Cancel) -> Vec<Exposure> {
     let secrets = traces.statements.iter().map(|statement| {
         statement.secrets(&data.mapping.catalog).map(|(table, column)| Secret { table, column, statement }).collect()
@@ -90,13 +84,7 @@ impl<'r> Responses<'r> {
         }
         let (mut cleared, mut filled) = (HashSet::default(), HashSet::default());
         for function in reached.nodes.iter().map(|node| traces.nodes[*node].function) {
-            let edits = self.edits.entry(function).or_insert_with(|| Edits {
-                cleared: resolver
-                    .body(function)
-                    .filter_map(|it| Some(letters(&edits::cleared(resolver, it)?)))
-                    .collect(),
-                filled: resolver.body(function).filter_map(|it| edits::filled(resolver, it)).collect(),
-            });
+            let edits = self.edits.entry(function).or_insert_with(|| Edits::of(resolver, function));
             cleared.extend(edits.cleared.iter().cloned());
             filled.extend(edits.filled.iter().copied());
         }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use throughline_core::files::{Snapshot, file_name};
 use throughline_core::text::{among, decode};
 use throughline_core::{Cancel, Document};
-use throughline_persistence::naming::is_respelling;
+use throughline_persistence::naming::{camel_case, is_respelling};
 use throughline_persistence::{Place, Table};
 use throughline_program::{Program, own_files};
 use throughline_sql::ddl;
@@ -79,7 +79,7 @@ impl Spellings<'_> {
         let fields =
             traces.mapping.entities().iter().flat_map(|it| &it.fields).filter(|it| is_meant(it.table, it.column));
         let names = bound.map(|it| self.program[it.field].name).chain(fields.map(|it| it.name));
-        names.map(|name| name.to_string()).chain([column.to_owned(), camel_case(column)]).collect()
+        names.map(|name| name.to_string()).chain([column.to_owned(), camel_case(column, '_')]).collect()
     }
 
     /// The lines that are known to be about this table, or about another's column of the name.
@@ -118,11 +118,4 @@ impl Spellings<'_> {
 /// Such as `package-lock.json` and `pnpm-lock.yaml`.
 fn is_lock_file(path: &str) -> bool {
     Language::of(path).is_none() && file_name(path).rsplit(['-', '.']).nth(1) == Some("lock")
-}
-
-fn camel_case(column: &str) -> String {
-    let mut words = column.split('_');
-    String::from_iter(
-        words.next().map(str::to_owned).into_iter().chain(words.map(throughline_persistence::naming::capitalised)),
-    )
 }

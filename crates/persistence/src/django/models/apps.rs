@@ -5,7 +5,8 @@ use throughline_core::files::{file_name, folder_of, join};
 use throughline_program::{FileId, Program, Resolver, Sym};
 use throughline_syntax::Name;
 
-use crate::django::written::{bases, class_value, last_word, text};
+use crate::django::written::{bases, class_value, text};
+use crate::naming::last_word;
 
 #[derive(Default)]
 pub struct Apps {
@@ -18,7 +19,7 @@ impl Apps {
         let mut configured = HashMap::default();
         for &class in classes.iter().filter(|it| bases(resolver, **it).iter().any(|it| *it == "AppConfig")) {
             let option = |name| text(resolver, class_value(resolver, class, name));
-            let Some(package) = option("name").map(|it| last_word(&it)) else { continue };
+            let Some(package) = option("name").map(|it| Name::from(last_word(&it))) else { continue };
             let label = option("label").map(|it| Name::from(&it));
             let mut around = folders(&resolver.program[class.file].path);
             // The root's own name is not known, and it may be the application.

@@ -10,7 +10,8 @@ use foldhash::HashMap;
 use throughline_program::{FileId, Resolver, Site, Sym};
 use throughline_syntax::Name;
 
-use super::written::{self, last_word, library_path, own_class};
+use super::written::{self, library_path, own_class};
+use crate::naming::last_word;
 use crate::{Field, Place, Table};
 
 pub type ModelId = usize;
@@ -154,7 +155,7 @@ impl Models {
         }
         let path = library_path(resolver, site)?;
         let label = shipped::label_of(&path, resolver.program.unit(site.file))?;
-        self.namesakes(&last_word(&path)).find(|it| self[*it].label == label && self[*it].class.is_none())
+        self.namesakes(last_word(&path)).find(|it| self[*it].label == label && self[*it].class.is_none())
     }
 
     /// As `shop.Order` or `Order` is meant in `file`.

@@ -1,9 +1,10 @@
 //! The code that one run cannot reach, going by what is known of that run.
 
 use throughline_program::Frame;
-use throughline_syntax::{Block, ExprId, ExprKind, Name, Stmt, Unit};
+use throughline_syntax::{ExprId, ExprKind, Name, Unit};
 
 use super::{At, Thing};
+use crate::branches;
 use crate::django::models::ModelId;
 use crate::django::written::own_class;
 use crate::django::{Django, Fact};
@@ -19,56 +20,33 @@ impl Django<'_> {
             return false;
         }
         let ranges = self.remembered(&self.memory.ruled_out, &(function, at.frame.note), || {
-            let mut ranges = Vec::new();
-            if let Some(body) = self.program[function].shape().body {
-                self.leaves(&self.program.unit(function.file)[body], at, &mut ranges);
-            }
-            ranges.into()
+            let (unit, body) =
+                (self.program.unit(function.file), self.program[function].shape().body.unwrap_or_default());
+            let statements = branches::statements(unit, body, &|it| self.test(&at.to(it)));
+            // Numbers rise in the order of the source, so a range also holds the lambdas among its statements.
+            let stretches = statements.chunk_by(|a, b| a.1 == b.1).filter(|stretch| !stretch[0].1);
+            let ranges = stretches.filter_map(|stretch| {
+                let exprs = || stretch.iter().flat_map(|(root, _)| unit.descendants(*root));
+                exprs().min().zip(exprs().max())
+            });
+            ranges.collect()
         });
         ranges.iter().any(|(first, last)| (*first..=*last).contains(&at.site.expr))
     }
 
-    /// Whether the statements are sure to leave the function. What they cannot reach goes to `ranges`.
-    fn leaves(&self, statements: &[Stmt], at: &At, ranges: &mut Vec<(ExprId, ExprId)>) -> bool {
-        let unit = self.program.unit(at.site.file);
-        for (position, statement) in statements.iter().enumerate() {
-            let leaves = match *statement {
-                Stmt::Return(_) | Stmt::Throw(_) => true,
-                Stmt::If { condition, then, otherwise } => match self.truth(&at.to(condition)) {
-                    Some(holds) => {
-                        let (taken, other) = if holds { (then, otherwise) } else { (otherwise, then) };
-                        ranges.extend(range_of(unit, &unit[other]));
-                        self.leaves(&unit[taken], at, ranges)
-                    }
-                    None => self.leaves(&unit[then], at, ranges) & self.leaves(&unit[otherwise], at, ranges),
-                },
-                _ => {
-                    blocks_of(statement).into_iter().for_each(|it| _ = self.leaves(&unit[it], at, ranges));
-                    false
-                }
-            };
-            if leaves {
-                ranges.extend(range_of(unit, &statements[position + 1..]));
-                return true;
-            }
-        }
-        false
+    pub(super) fn truth(&self, at: &At) -> Option<bool> {
+        branches::truth(self.program.unit(at.site.file), at.site.expr, &|it| self.test(&at.to(it)))
     }
 
-    pub(super) fn truth(&self, at: &At) -> Option<bool> {
+    fn test(&self, at: &At) -> Option<bool> {
         self.run_of(&at.frame)?;
         self.remembered(&self.memory.truths, at, || self.decide(at))
     }
 
     fn decide(&self, at: &At) -> Option<bool> {
         let unit = self.program.unit(at.site.file);
-        let truth = |expr| self.truth(&at.to(expr));
+
         match unit[at.site.expr].kind {
-            ExprKind::Unary { operator, operand } if operator == "!" => truth(operand).map(|it| !it),
-            ExprKind::Binary { operator, left, right } if operator == "&&" || operator == "||" => {
-                let (deciding, sides) = (operator == "||", [truth(left), truth(right)]);
-                if sides.contains(&Some(deciding)) { Some(deciding) } else { sides[0].and(sides[1]) }
-            }
             ExprKind::Binary { operator, left, right } => {
                 let is_negated = match operator.split_whitespace().collect::<String>().as_str() {
                     "==" | "===" | "in" => false,
@@ -182,35 +160,4 @@ fn is_request_of_context(unit: &Unit, expr: ExprId) -> bool {
     unit.string(*key) == Some("request")
         && default.iter().all(|it| matches!(unit[*it].kind, ExprKind::Null))
         && unit.dotted(unit.head(call)).is_some_and(|it| it == "self.context.get")
-}
-
-fn blocks_of(statement: &Stmt) -> Vec<Block> {
-    match *statement {
-        Stmt::If { then, otherwise, .. } => vec![then, otherwise],
-        Stmt::Switch { cases: body, .. }
-        | Stmt::Case { body, .. }
-        | Stmt::Loop { body, .. }
-        | Stmt::Catch { body, .. } => vec![body],
-        Stmt::Try { body, catches, finally } => vec![body, catches, finally],
-        _ => Vec::new(),
-    }
-}
-
-/// The first and the last expression of some statements. Numbers rise in the order of the source.
-fn range_of(unit: &Unit, statements: &[Stmt]) -> Option<(ExprId, ExprId)> {
-    let (mut pending, mut exprs) = (statements.to_vec(), Vec::new());
-    while let Some(statement) = pending.pop() {
-        let root = match statement {
-            Stmt::Expr(expr) | Stmt::If { condition: expr, .. } => Some(expr),
-            Stmt::Return(expr)
-            | Stmt::Throw(expr)
-            | Stmt::Loop { condition: expr, .. }
-            | Stmt::Switch { subject: expr, .. } => expr,
-            Stmt::Declare(def) => unit[def].value,
-            _ => None,
-        };
-        exprs.extend(root.into_iter().flat_map(|it| unit.descendants(it)));
-        pending.extend(blocks_of(&statement).into_iter().flat_map(|it| &unit[it]));
-    }
-    exprs.iter().copied().min().zip(exprs.iter().copied().max())
 }

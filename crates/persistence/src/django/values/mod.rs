@@ -9,7 +9,7 @@ mod origins;
 mod parameters;
 mod things;
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use foldhash::HashMap;
@@ -19,6 +19,7 @@ use throughline_syntax::{ExprId, Name};
 use super::models::{LinkId, ModelId};
 use super::{Django, Fact};
 use crate::Distinct;
+use crate::memo::{Depth, Memo};
 
 pub use calls::Receiver;
 pub use origins::Change;
@@ -102,20 +103,20 @@ type Ranges = Rc<[(ExprId, ExprId)]>;
 
 #[derive(Default)]
 pub struct Memory {
-    things: RefCell<HashMap<At, Vec<Thing>>>,
-    frames: RefCell<HashMap<At, Option<Vec<Frame>>>>,
-    ends: RefCell<HashMap<At, Vec<At>>>,
-    truths: RefCell<HashMap<At, Option<bool>>>,
-    passed: RefCell<HashMap<Sym, Vec<Thing>>>,
-    on_requests: RefCell<HashMap<Name, Vec<Thing>>>,
-    ruled_out: RefCell<HashMap<(Sym, u32), Ranges>>,
+    things: Memo<At, Vec<Thing>>,
+    frames: Memo<At, Option<Vec<Frame>>>,
+    ends: Memo<At, Vec<At>>,
+    truths: Memo<At, Option<bool>>,
+    passed: Memo<Sym, Vec<Thing>>,
+    on_requests: Memo<Name, Vec<Thing>>,
+    ruled_out: Memo<(Sym, u32), Ranges>,
     runs: RefCell<Vec<Rc<Run>>>,
     notes: RefCell<HashMap<Rc<Run>, u32>>,
-    depth: Cell<u32>,
+    depth: Depth<DEPTH_LIMIT>,
 }
 
 /// A chain of questions longer than this is cut.
-const DEPTH_LIMIT: u32 = 80;
+const DEPTH_LIMIT: usize = 80;
 
 impl Thing {
     pub fn model(self) -> Option<ModelId> {
@@ -201,23 +202,11 @@ impl Django<'_> {
     /// A question that meets itself, or is asked too deep down, gives the default.
     fn remembered<K: Clone + Eq + std::hash::Hash, V: Clone + Default>(
         &self,
-        memo: &RefCell<HashMap<K, V>>,
+        memo: &Memo<K, V>,
         key: &K,
         answer: impl FnOnce() -> V,
     ) -> V {
-        if let Some(known) = memo.borrow().get(key) {
-            return known.clone();
-        }
-        let depth = self.memory.depth.get();
-        if depth >= DEPTH_LIMIT {
-            return V::default();
-        }
-        memo.borrow_mut().insert(key.clone(), V::default());
-        self.memory.depth.set(depth + 1);
-        let value = answer();
-        self.memory.depth.set(depth);
-        memo.borrow_mut().insert(key.clone(), value.clone());
-        value
+        self.memory.depth.remember(memo, key, answer).unwrap_or_default()
     }
 }
 

@@ -1,11 +1,11 @@
 //! What a function is given: by this run's caller, by its annotations, by Django's conventions, or by all its callers.
 
-use throughline_core::files::is_test_file;
 use throughline_core::text::listed;
 use throughline_program::{Frame, Site, Sym};
 use throughline_syntax::{DefKind, ExprKind, Flags};
 
 use super::{Age, At, Kind, Rows, Thing, distinct};
+use crate::code::calls_named;
 use crate::django::Django;
 use crate::django::written::{bases, own_class};
 
@@ -133,9 +133,7 @@ impl Django<'_> {
             let (program, function) = (self.program, self.program.parent(parameter));
             let named =
                 if program[function].kind == DefKind::Constructor { program.parent(function) } else { function };
-            let own = program.mentions(program[named].name).filter(|it| !is_test_file(&program[it.file].path));
-            let calls =
-                Vec::from_iter(own.filter_map(|it| Some(it.file.site(program.unit(it.file).call_of(it.expr)?))));
+            let calls = Vec::from_iter(calls_named(program, &program[named].name));
             if calls.len() > CALLER_LIMIT {
                 return Vec::new();
             }
