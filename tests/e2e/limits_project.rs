@@ -223,3 +223,14 @@ fn a_log_is_read_past_bombs_deep_json_and_endless_lines() {
     assert_eq!(found["items"][0]["count"], 3);
     assert_eq!(note_codes(&found), ["long_lines"]);
 }
+
+#[test]
+fn code_too_costly_to_parse_is_named_wherever_it_stands() {
+    let angles = "a<\n".repeat(2000);
+    let project = Project::with(&[("A.java", &angles), ("b.jsp", &format!("<% {angles} %>"))]);
+    let mut code = capped(&project, &[]);
+    let note = "Note: of the code inside pages, not parsed, since that takes too much time or memory: b.jsp";
+    assert_has(&code.text("run_static_analysis", json!({})), &[note, "memory: A.java"]);
+    assert_has(&code.error("get_file_outline", json!({"file_path": "A.java"})), &["too much time or memory"]);
+    assert_has(&code.error("review_code", json!({"code": angles, "language": "java"})), &["too costly to parse"]);
+}

@@ -104,7 +104,10 @@ impl Reading {
     fn analyse(&self, analyser: &Analyser, Call { progress, cancel, .. }: &Call) -> Result<Analysis> {
         let snapshot = Texts([(self.dialect.file.into(), self.framed.text.clone())].into());
         let program = throughline_program::Cache::default().program(&snapshot, progress, cancel)?;
-        ensure!(program.notes().is_empty(), "`code` looks minified or compiled, and is not reviewed. Give its source");
+        ensure!(
+            program.notes().is_empty(),
+            "`code` looks minified or compiled, or is too costly to parse. Give its source, or a part"
+        );
         let routes = throughline_routes::Cache::default().routes(&program, &snapshot, &[], cancel)?;
         let subject = Subject {
             program: &program,

@@ -71,6 +71,7 @@ impl Tool for GetFileOutline {
         let bytes = root.read(&path)?;
         let document = Document::decode(&path, &bytes).with_context(|| format!("`{path}` is a binary file"))?;
         let unit = parse(language, document.raw(), &call.cancel)?;
+        ensure!(!unit.is_unread, "`{path}` takes too much time or memory to parse. Use search_code");
         call.notes(error_note(&path, &unit));
         let lines = wording::count(document.raw().lines().count(), "line");
         Ok(Outline { heading: format!("{}, {lines}", printable(&path)), entries: entries(&unit, &document) })

@@ -92,20 +92,21 @@ pub(crate) fn follow(
     cancel.check()?;
     let reach = reach::Reach::new(subject, &outcome.calls);
     let mut hits = report::hits(&outcome, subject, models, &reach);
-    hits.extend(follow_in_pages(&resources, models, cancel)?);
+    let (in_pages, unread_pages) = follow_in_pages(&resources, models, cancel)?;
+    hits.extend(in_pages);
     let flood = report::lower_flood(&mut hits);
     let harmless = report::harmless(&outcome, models);
 
     Ok(Flows {
         hits,
-        notes: resources.notes.iter().cloned().chain(outcome.notes).chain(flood).collect(),
+        notes: resources.notes.iter().cloned().chain(outcome.notes).chain(unread_pages).chain(flood).collect(),
         reach,
         harmless,
     })
 }
 
 /// The pages' code is a program of its own, so its calls of the project's functions count as calls of a library.
-fn follow_in_pages(resources: &Resources, models: &Models, cancel: &Cancel) -> Result<Vec<Hit>> {
+fn follow_in_pages(resources: &Resources, models: &Models, cancel: &Cancel) -> Result<(Vec<Hit>, Vec<Note>)> {
     let (code, progress) = (pages::code_of(resources), Progress::default());
     let program = &*throughline_program::Cache::default().program(&code, &progress, cancel)?;
     let resources = &Resources::read(&code, cancel)?;
@@ -113,7 +114,8 @@ fn follow_in_pages(resources: &Resources, models: &Models, cancel: &Cancel) -> R
     let setting =
         run::Setting { program, copies: &Copies::default(), models, resources, templates, is_snippet: false, cancel };
     let subject = Subject { program, snapshot: &code, endpoints: &[], traces: None, is_snippet: false };
-    let mut hits = report::hits(&run::Run::over(&setting, &[], &progress), &subject, models, &Default::default());
+    let outcome = run::Run::over(&setting, &[], &progress);
+    let mut hits = report::hits(&outcome, &subject, models, &Default::default());
     for hit in &mut hits {
         for file in
             hit.flow.iter_mut().chain(hit.other_flows.iter_mut().flatten()).map(|(file, _)| file).chain([&mut hit.file])
@@ -121,7 +123,9 @@ fn follow_in_pages(resources: &Resources, models: &Models, cancel: &Cancel) -> R
             *file = pages::page_of(file).into();
         }
     }
-    Ok(hits)
+    let notes = program.notes().iter().filter(|note| note.code == "too_large").chain(&outcome.notes);
+    let of_pages = |note: &Note| Note::new(note.code, format!("of the code inside pages, {}", note.message));
+    Ok((hits, notes.map(of_pages).collect()))
 }
 
 /// As `autoescape=False` does for Jinja, and `autoescape: false` for Nunjucks and Swig.
