@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use throughline_core::text::{LINE_LIMIT, clip, listed};
+use throughline_core::text::listed;
 use throughline_openapi::Auth;
 
 use super::context::{Context, trimmed};
@@ -23,6 +23,9 @@ const WRAPPED_LINE: usize = 60;
 
 /// How many bytes after a request's line may hold its `Host`.
 const HEADERS_REACH: usize = 4000;
+
+/// How many bytes after a request in a code block may describe it.
+const DESCRIPTION_REACH: usize = 600;
 
 struct Scan<'a> {
     page: &'a Page,
@@ -161,7 +164,7 @@ impl Scan<'_> {
                 continue;
             }
             for request in requests {
-                let rest = &*clip(&text[request.span.end..], LINE_LIMIT);
+                let rest = &text[request.span.end..text.floor_char_boundary(request.span.end + DESCRIPTION_REACH)];
                 match SAMPLE_TAIL.is_match(rest) || request.target.has_host {
                     true => self.context.add([request], number, Standing::Example),
                     // A router's own listing goes on with the handler.
