@@ -76,8 +76,6 @@ fn interrupt(mut server: OwnServer, endless: &Endless) {
         assert_has(&call.join().unwrap(), LOST);
     });
     assert_eq!(db.rows("SELECT 3"), json!([[3]]));
-    // The query that was cut off would keep the server from ending.
-    server.restart();
 }
 
 /// A port that leads to `target`, and the connections that are made to it.

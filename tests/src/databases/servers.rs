@@ -124,6 +124,13 @@ impl OwnServer {
     }
 }
 
+impl Drop for OwnServer {
+    /// A query that still runs would keep PostgreSQL from the watchdog's gentler end.
+    fn drop(&mut self) {
+        self.restart();
+    }
+}
+
 struct Server {
     scheme: &'static str,
     own_database: &'static str,
