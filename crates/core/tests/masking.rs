@@ -299,6 +299,35 @@ fn any_text_keeps_its_line_count() {
 }
 
 #[test]
+fn defaults_and_examples() {
+    let java = [
+        r#"void pay(@RequestParam(defaultValue = "web") String from, @RequestParam(defaultValue = "«vio1et»") String apiSecret) {"#,
+        "@Schema(description = \"密码 (必填)\", example = \"«vio1et»\")\n    @NotBlank\n    private String password;",
+        "@Value(\"${pay.signing:«vio1et»}\")\nprivate final String secret;",
+        "@Value(\"${pay.signing}\") String secret;",
+        "@Schema(example = \"clerk1\") private String name;\nprivate String password;",
+        "@Value(\"${jwt.header:Authorization}\") private String tokenHeader;",
+    ];
+    check("Pay.java", &java);
+    check("pay.py", &["def pay(api_secret: str = Header(default='«vio1et»'), page: str = Query('first')):"]);
+    let yaml = [
+        "- name: password\n  in: query\n  schema:\n    default: «violet»\n  example: '«indigo»'\n- name: user\n  example: clerk",
+        "- example: clerk\n  name: user\n- default: «violet»\n  in: query\n  name: password\nexample: other",
+        "- { name: user, example: clerk }\n- { example: «violet», name: password, schema: { default: «indigo» } }",
+        "properties:\n  password:\n    type: string\n    example: «violet, too» # why\n  user:\n    example: clerk",
+        "password: { type: string, example: «violet» }\nuser: { example: clerk }",
+        "Password:\n  properties:\n    hint:\n      example: colour",
+        "- name: password\n  description: the default: none\n  default: false",
+    ];
+    check("openapi.yaml", &yaml);
+    let json = [
+        r#"[{"example":"clerk","name":"user"},{"default":"«violet»","name":"password","schema":{"example":«123456»}}]"#,
+        "{\n  \"password\": {\n    \"example\": «123456»,\n    \"type\": \"string\"\n  },\n  \"user\": {\"example\": \"clerk\"}\n}",
+    ];
+    check("swagger.json", &json);
+}
+
+#[test]
 fn wrapped_values() {
     check(
         "auth.go",

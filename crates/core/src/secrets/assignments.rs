@@ -10,7 +10,7 @@ use super::literals::{Literal, open_quote, opening_literal};
 use super::names::{STEMS, Secrecy, secrecy};
 use super::values::{looks_random, secret_part};
 use super::wrappers::{in_list, unwrapped};
-use super::{Spans, Syntax, among, first_line, pairs, span_of};
+use super::{Spans, Syntax, among, defaults, first_line, pairs, span_of};
 use crate::Allowance;
 
 /// How far along a line the context of a name reaches. It bounds the work on minified files.
@@ -63,6 +63,7 @@ pub(super) fn find(text: &str, syntax: Syntax, spans: &mut Spans) {
         let site = Site { text, syntax, before, name: &text[start..done], after: &text[done..], anchors, allowance };
         site.assigned_values(spans);
         pairs::find_named(&site, spans);
+        defaults::find(&site, spans);
         if allowance.is_spent() {
             return spans.push(done..text.len());
         }

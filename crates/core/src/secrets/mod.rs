@@ -7,6 +7,7 @@
 //! all the rest of the text counts as one secret.
 
 mod assignments;
+mod defaults;
 mod literals;
 mod names;
 mod pairs;
@@ -179,4 +180,12 @@ fn span_of(text: &str, part: &str) -> Range<usize> {
 
 fn first_line(text: &str) -> &str {
     &text[..memchr::memchr(b'\n', text.as_bytes()).unwrap_or(text.len())]
+}
+
+/// The length of the first `lines`, for as long as they are blank or start at `column` or beyond.
+fn lines_from_column<'a>(lines: impl Iterator<Item = &'a str>, column: usize) -> usize {
+    lines
+        .take_while(|line| line.trim().is_empty() || line.len() - line.trim_start().len() >= column)
+        .map(str::len)
+        .sum()
 }

@@ -8,7 +8,7 @@ use regex::Regex;
 use super::assignments::{REACH, Site};
 use super::literals::opening_literal;
 use super::values::is_placeholder;
-use super::{Spans, Syntax, first_line, span_of};
+use super::{Spans, Syntax, first_line, lines_from_column, span_of};
 
 /// `<password>x</password>`, `<property name="password" value="x"/>`, `name: PASSWORD` above
 /// `value: x`, and a column's `DEFAULT 'x'`.
@@ -100,8 +100,7 @@ fn anchors(yaml: &str) -> HashSet<String> {
 
 /// The lines after the line end that `text` opens with, for as long as they lie deeper than `indent`.
 fn nested_lines(text: &str, indent: usize) -> &str {
-    let is_nested = |line: &&str| line.trim().is_empty() || line.len() - line.trim_start().len() > indent;
-    &text[..text.split_inclusive('\n').take_while(is_nested).map(str::len).sum()]
+    &text[..lines_from_column(text.split_inclusive('\n'), indent + 1)]
 }
 
 /// Secrets that have no name at all: the kind of file says where they are.

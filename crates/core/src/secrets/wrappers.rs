@@ -16,8 +16,8 @@ pub(super) fn unwrapped(value: &str) -> &str {
         let forms = [
             &format!(r"(?:new\s+)?(?:\[\])?(?:[\w.:]{{0,200}}[.:])?(?i:{hashes}|{holders})(?:<\w{{1,40}}>)?\("),
             r"\(",
-            // Pydantic's fields and Vue's props.
-            r"Field\((?:default\s*=)?",
+            // Pydantic's fields, FastAPI's parameters and Vue's props.
+            r"(?:Field|Query|Header|Cookie|Form|Body)\((?:default\s*=)?",
             r"\{\s*(?:(?:type|required)\s*:\s*\w{1,20}\s*,\s*){0,2}default\s*:",
             r"(?:process\.env|import\.meta\.env)\.\w{1,100}\s*(?:\|\||\?\?)",
             r#"os\.(?:getenv|environ\.get)\(\s*["']\w{1,100}["']\s*(?:,|\)\s*or\b)"#,
