@@ -63,6 +63,9 @@ impl Language {
     }
 }
 
+/// The parser frees its attempts at recovering from errors by recursion, a level for every few tokens.
+pub const STACK_PER_BROKEN_BYTE: usize = 32;
+
 /// Text with syntax errors gives what can be read, and [`Unit::error_lines`]. Text that would cost too much time or
 /// memory gives a unit that [`is_unread`](Unit::is_unread).
 pub fn parse(language: &'static Language, text: &str, cancel: &Cancel) -> Result<Unit, Cancelled> {

@@ -15,4 +15,4 @@ mod script;
 mod vue;
 
 pub use ir::*;
-pub use language::{Family, Language, SIZE_LIMIT, parse};
+pub use language::{Family, Language, SIZE_LIMIT, STACK_PER_BROKEN_BYTE, parse};

@@ -19,8 +19,6 @@ use super::{Source, bounds};
 /// Relational rules recurse, and cost the square of the depth. Only machine output nests deeper.
 const DEPTH_LIMIT: usize = 1000;
 const STACK_PER_LEVEL: usize = 4096;
-/// The parser frees its attempts at recovering from errors by recursion, a level for every few tokens.
-const STACK_PER_BROKEN_BYTE: usize = 32;
 
 type Doc = StrDoc<SupportLang>;
 
@@ -139,7 +137,7 @@ pub(super) struct Found {
 pub(super) fn search(source: &Source, mut grammar: Grammar, shapes: &[&Shape]) -> Result<Vec<Found>> {
     let code = scripts_only(source);
     let is_broken = source.unit.is_some_and(|unit| !unit.error_lines.is_empty());
-    let stack = if is_broken { code.len() * STACK_PER_BROKEN_BYTE } else { 0 };
+    let stack = if is_broken { code.len() * throughline_syntax::STACK_PER_BROKEN_BYTE } else { 0 };
     let parse = |grammar: Grammar| {
         stacker::maybe_grow(stack, stack, || AstGrep::try_new(&code, grammar.engine())).map_err(anyhow::Error::msg)
     };

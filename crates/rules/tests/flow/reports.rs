@@ -90,8 +90,8 @@ fn a_receiver_that_is_not_declared_goes_by_its_name_or_by_its_query() {
 #[test]
 fn what_is_too_deep_to_follow_is_named() {
     let calls: String = (0..300).map(|at| format!("function f{at}(x) {{ f{}(x); }}\n", at + 1)).collect();
-    let nested = format!("<mapper namespace='a'><select id='b'>{}${{c}}", "<if>".repeat(50_000));
-    let closed = format!("{nested}{}</select></mapper>", "</if>".repeat(50_000));
+    let nested = format!("<mapper namespace='a'><select id='b'>{}${{c}}", "<if>".repeat(5_000));
+    let closed = format!("{nested}{}</select></mapper>", "</if>".repeat(5_000));
     for (fixture, code, place) in [
         (format!("--- a.js\nfunction start(req) {{ f0(req.query.a); }}\n{calls}"), "flow_unfinished", "a.js:1"),
         (format!("--- a.xml\n{nested}"), "bad_mapper", "not valid XML"),

@@ -24,7 +24,6 @@ impl Source<'_> {
     /// runs out.
     pub fn tree(&self, grammar: impl Into<tree_sitter::Language>, range: Option<Range>) -> Option<Tree> {
         PARSER.with_borrow_mut(|parser| {
-            // This also drops what a stopped parse left behind.
             parser.set_language(&grammar.into()).expect("the grammars are built for this tree-sitter");
             parser.set_included_ranges(range.as_slice()).expect("one range is in order");
             let mut watch = |_: &ParseState| match self.allowance.permits_more() {
@@ -33,7 +32,13 @@ impl Source<'_> {
             };
             let mut read = |offset: usize, _| self.text.as_bytes().get(offset..).unwrap_or_default();
             let options = ParseOptions::new().progress_callback(&mut watch);
-            parser.parse_with_options(&mut read, None, Some(options))
+            let stack = (256 << 10) + self.text.len() * crate::STACK_PER_BROKEN_BYTE;
+            stacker::maybe_grow(stack, stack, || {
+                let tree = parser.parse_with_options(&mut read, None, Some(options));
+                // What a stopped parse leaves behind is freed on this stack too.
+                parser.reset();
+                tree
+            })
         })
     }
 
