@@ -111,3 +111,10 @@ fn only_lock_files_are_left_out_of_the_search_by_name() {
         project.serve("code-server").items("find_table_usage", json!({"table": "orders", "column": "unit_price"}));
     assert_eq!(field(&uses, "file"), ["schema.sql", "Block.html"]);
 }
+
+#[test]
+fn a_table_that_is_not_found_may_be_in_a_mapper_that_could_not_be_read() {
+    let project = Project::with(&[("Users.xml", &MAPPER.replace("</update>", "")), ("User.java", "class User {}")]);
+    let mut code = project.serve("code-server");
+    assert_has(&code.error("find_table_usage", json!({"table": "users"})), &["no table", "Not read whole: Users.xml"]);
+}

@@ -158,10 +158,14 @@ fn meant(traces: &Traces, table: &str, column: Option<&str>) -> Result<(Table, O
     let as_column =
         || table.rsplit_once('.').filter(|_| column.is_none()).and_then(|(it, column)| Some((find(it)?, Some(column))));
     let Some((table, column)) = as_column().or_else(|| Some((find(table)?, column))) else {
-        ensure!(!tables.is_empty(), "no table was found in the project's DDL, entities or statements");
+        // An error carries no notes, and the table may be in one of their files.
+        let unread = Vec::from_iter(BTreeSet::from_iter(traces.notes.iter().filter_map(|note| note.file.as_deref())));
+        let unread =
+            if unread.is_empty() { String::new() } else { format!(". Not read whole: {}", first_few(&unread, 5)) };
+        ensure!(!tables.is_empty(), "no table was found in the project's DDL, entities or statements{unread}");
         let names = Vec::from_iter(tables.iter().map(|it| it.name.as_str()));
         let hint = did_you_mean(table, names.iter().copied());
-        bail!("`table` names no table `{}`.{hint} The tables are: {}", clip(table, 80), first_few(&names, 40));
+        bail!("`table` names no table `{}`.{hint} The tables are: {}{unread}", clip(table, 80), first_few(&names, 40));
     };
     let Some(column) = column else { return Ok((table, None)) };
     let known = mapping.catalog.known(table).into_iter().flat_map(|it| &it.columns).map(|(name, _)| *name);
