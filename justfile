@@ -17,7 +17,7 @@ test *FILTER:
 # Check formatting and lints
 lint:
     cargo fmt --all --check
-    cargo clippy --workspace --all-targets -- -D warnings
+    cargo clippy --workspace --all-targets --all-features -- -D warnings
 
 # Write the reference pages in docs/tools from the tools' own types, and docs/rules.md from the rules
 docs:
@@ -62,6 +62,14 @@ bench-report +CHECKOUTS:
 # Measure search_logs on generated logs of 1 GB, or of MEGABYTES
 bench-logs *MEGABYTES:
     cargo run --release --bin bench -- logs {{ MEGABYTES }}
+
+# Fuzz each of our parsers, or each TARGET, for SECONDS
+fuzz SECONDS="60" *TARGETS:
+    tests/fuzz/run {{ SECONDS }} {{ TARGETS }}
+
+# Install HEAD from git and from its packages, and audit a project with each
+try-installing *FLAGS:
+    .ci/try-installing {{ FLAGS }}
 
 # Write the sample shop's database from its schema and seed
 shop-db:

@@ -50,7 +50,7 @@ jobs:
         with:
           persist-credentials: false
       - run: rustup default 1.95
-      - run: cargo build --release --locked --target "$TARGET" --workspace --exclude throughline-tests
+      - run: cargo build --release --locked --target "$TARGET" -p throughline -p code-server -p db-server -p doc-server
       - run: .ci/archive "target/$TARGET/release" "throughline-$TARGET"
       - uses: actions/upload-artifact@v4
         with:

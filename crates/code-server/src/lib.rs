@@ -1,4 +1,6 @@
 //! An MCP server for a project's files, their history, their symbols and their flaws.
+//!
+//! This library is internal: it is one so that the fuzzers can call the tools. What Throughline offers is the command.
 
 mod analyzers;
 mod audit;
@@ -18,7 +20,6 @@ mod times;
 mod tools;
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use anyhow::anyhow;
 use clap::ValueEnum;
@@ -28,10 +29,10 @@ use throughline_sql::SecretFilter;
 
 use analyzers::Analyzer;
 
-struct CodeServer;
+pub struct CodeServer;
 
 #[derive(clap::Args)]
-struct Flags {
+pub struct Flags {
     /// A YAML file of your own rules, or a folder of them; may be repeated
     #[arg(long, value_name = "PATH")]
     rules: Vec<PathBuf>,
@@ -92,8 +93,4 @@ impl Server for CodeServer {
         let auditor = audit::Auditor::new(project.clone(), rules, specs, allowed, tables);
         Ok(tools::all(&project, &auditor.into()))
     }
-}
-
-fn main() -> ExitCode {
-    throughline_serve::main::<CodeServer>()
 }

@@ -1,4 +1,6 @@
 //! An MCP server for a database: its schema, faults in that, and read-only queries.
+//!
+//! This library is internal: it is one so that the fuzzers can call the tools. What Throughline offers is the command.
 
 mod connected;
 mod database;
@@ -14,7 +16,6 @@ mod table_text;
 mod target;
 mod tools;
 
-use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -31,10 +32,10 @@ use crate::tools::DbQuery;
 
 const USUAL_QUERY_SECONDS: u64 = 30;
 
-struct DbServer;
+pub struct DbServer;
 
 #[derive(clap::Args)]
-struct Flags {
+pub struct Flags {
     #[command(flatten)]
     source: SourceFlags,
     /// The engine that the DDL is for: postgres, mysql or sqlite [default: inferred]
@@ -110,8 +111,4 @@ impl Server for DbServer {
         }
         Ok(tools)
     }
-}
-
-fn main() -> ExitCode {
-    throughline_serve::main::<DbServer>()
 }

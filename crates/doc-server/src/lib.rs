@@ -1,20 +1,21 @@
 //! An MCP server for a project's API.
+//!
+//! This library is internal: it is one so that the fuzzers can call the tools. What Throughline offers is the command.
 
 mod api;
 mod docs;
 mod tools;
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 use std::sync::Arc;
 
 use throughline_core::tool::Offered;
 use throughline_serve::{Launch, Server};
 
-struct DocServer;
+pub struct DocServer;
 
 #[derive(clap::Args)]
-struct Flags {
+pub struct Flags {
     /// A Swagger or OpenAPI file; may be repeated [default: all that are found under the root]
     #[arg(long, value_name = "FILE")]
     spec: Vec<PathBuf>,
@@ -37,8 +38,4 @@ impl Server for DocServer {
         let specs = launch.paths(flags.spec, &launch.config.spec);
         Ok(tools::all(&Arc::new(api::Api::new(launch.root.clone(), specs))))
     }
-}
-
-fn main() -> ExitCode {
-    throughline_serve::main::<DocServer>()
 }

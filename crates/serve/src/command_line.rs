@@ -2,12 +2,14 @@
 
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, Command, FromArgMatches, Subcommand};
 use serde_json::{Map, Value};
 use throughline_core::Progress;
 use throughline_core::secrets::without_logins;
+use throughline_core::tool::Offered;
 
 use crate::http::{self, HttpFlags};
 use crate::launch::{Launch, SharedFlags};
@@ -57,9 +59,18 @@ pub fn main<S: Server>() -> ExitCode {
     })
 }
 
-fn run<S: Server>(matches: &clap::ArgMatches) -> Result<ExitCode> {
+/// The tools that the server offers under `flags`, to be called in this process. A panic in them is not caught.
+pub fn tools<S: Server>(flags: &[&str]) -> Result<Vec<Arc<Offered>>> {
+    Ok(service::<S>(&command::<S>().no_binary_name(true).try_get_matches_from(flags)?)?.tools)
+}
+
+fn service<S: Server>(matches: &clap::ArgMatches) -> Result<Service> {
     let launch = Launch::new(S::NAME, SharedFlags::from_arg_matches(matches)?)?;
-    let service = Service::new::<S>(S::Flags::from_arg_matches(matches)?, &launch)?;
+    Service::new::<S>(S::Flags::from_arg_matches(matches)?, &launch)
+}
+
+fn run<S: Server>(matches: &clap::ArgMatches) -> Result<ExitCode> {
+    let service = service::<S>(matches)?;
     let http = HttpFlags::from_arg_matches(matches)?.settings()?;
     ensure!(http.is_none() || matches.subcommand().is_none(), "--http serves MCP, and so takes no command");
     let runtime =

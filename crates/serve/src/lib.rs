@@ -18,7 +18,7 @@ mod stdio;
 
 use throughline_core::tool::Offered;
 
-pub use command_line::main;
+pub use command_line::{main, tools};
 pub use launch::Launch;
 pub use prompt::{Prompt, PromptArgument, PromptValues};
 pub use resource::Resource;

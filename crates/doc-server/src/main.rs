@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    throughline_serve::main::<doc_server::DocServer>()
+}
