@@ -35,7 +35,7 @@ fn prompts_are_offered_with_their_tools_and_name_only_real_ones() {
         words.filter(|word| word.contains('_')).for_each(|word| assert_has(&known, &[&format!("\"{word}\"")]));
     }
     assert_eq!(names(&mut start("code-server", &["--tools", "check_edits"])), ["plan-refactor"]);
-    assert!(start("doc-server", &[]).info["capabilities"]["prompts"].is_null());
+    assert_eq!(start("doc-server", &[]).request("prompts/list", json!({}))["prompts"], json!([]));
 }
 
 #[test]

@@ -19,9 +19,8 @@ const PLAIN_TEXT: &str = "text/plain";
 
 impl ServerHandler for Service {
     fn get_info(&self) -> ServerConfig {
-        let mut capabilities = ServerCapabilities::builder().enable_tools().build();
-        capabilities.resources = (!self.resources.is_empty()).then(Default::default);
-        capabilities.prompts = (!self.prompts.is_empty()).then(Default::default);
+        // Clients ask for these lists regardless, and a server may only answer what it declares.
+        let capabilities = ServerCapabilities::builder().enable_prompts().enable_resources().enable_tools().build();
         ServerConfig::new(capabilities)
             .with_server_info(Implementation::new(self.name, env!("CARGO_PKG_VERSION")))
             .with_instructions(self.instructions)

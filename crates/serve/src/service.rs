@@ -124,6 +124,7 @@ impl Service {
             }
         };
         tokio::select! {
+            biased;
             done = work => match done {
                 Ok(result) => (if result.is_ok() { "ok" } else { "error" }, result),
                 Err(_) => ("panic", Err(anyhow!("{name} met an internal error, which is a bug in Throughline. Other calls still work"))),

@@ -14,7 +14,7 @@ pub use caps::{capped, start_capped};
 pub use command::{Run, run, shop, throughline};
 pub use engines::{Engine, Live};
 pub use git::Repository;
-pub use project::{Project, saved_forms, sqlite_database};
+pub use project::{Project, saved_forms, snapshot, sqlite_database};
 pub use replies::{assert_has, assert_lacks, field, named, note_codes, places};
 
 pub use throughline_tests::databases::{Database, PASSWORD, Session};
