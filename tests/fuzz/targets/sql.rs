@@ -20,7 +20,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
             let schema = replay(SCHEMA).expect("a right schema");
             let mut known =
                 Known { schema, search_path: vec!["public".into()], routines: vec![], barred_schemas: vec![] };
-            drop(query.check(&mut known, &Policy::new(&[], &[]).expect("no globs"), &filter));
+            drop(query.check(&mut known, &Policy::new(&[], &[]).expect("no globs"), &filter, &Cancel::default()));
         }
     }
 });
