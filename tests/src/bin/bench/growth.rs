@@ -70,13 +70,14 @@ fn workloads() -> [Workload; 6] {
                 doc("get_api_endpoints", json!({})),
                 doc("check_api_docs", json!({})),
                 doc("search_docs", json!({"query": "订单"})),
+                Job::new("db-server", "lint_db_schema", json!({})),
                 Job::new("throughline", "report", json!({})),
             ],
         },
         Workload {
             size: "500 migrations",
             write: workloads::migrations,
-            jobs: ["get_db_schema", "lint_db_schema"].map(|tool| Job::new("db-server", tool, json!({}))).into(),
+            jobs: vec![Job::new("db-server", "get_db_schema", json!({}))],
         },
         Workload { size: "100,000 log entries", write: workloads::log, jobs: vec![code("search_logs", json!({}))] },
     ]
