@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use throughline_core::{Cancel, Cancelled};
 
-use crate::allowance::{Allowance, TIME_LIMIT, piles_up_angles};
+use crate::deadline::{Deadline, TIME_LIMIT};
 use crate::lower::Source;
 use crate::{Unit, go, java, outline, python, script, vue};
 
@@ -29,7 +29,7 @@ pub struct Language {
     extensions: &'static [&'static str],
     /// Whether its grammar reads `<` both as a comparison and as the start of a type's arguments.
     has_angles: bool,
-    /// None if the allowance ran out.
+    /// None if the deadline passed.
     lower: fn(Source) -> Option<Unit>,
 }
 
@@ -73,12 +73,26 @@ pub fn parse(language: &'static Language, text: &str, cancel: &Cancel) -> Result
 }
 
 fn parse_within(time: Duration, language: &'static Language, text: &str, cancel: &Cancel) -> Result<Unit, Cancelled> {
-    let allowance = &Allowance::new(time, cancel);
+    let deadline = &Deadline::new(time, cancel);
     let is_hopeless = language.has_angles && piles_up_angles(text);
-    match if is_hopeless { None } else { (language.lower)(Source { language, text, allowance }) } {
-        Some(unit) if !allowance.is_spent() => Ok(unit),
+    match if is_hopeless { None } else { (language.lower)(Source { language, text, deadline }) } {
+        Some(unit) if !deadline.is_spent() => Ok(unit),
         _ => cancel.check().map(|()| Unit { is_unread: true, error_lines: vec![1], ..Unit::empty(language, text) }),
     }
+}
+
+/// Whether `text` leaves a long run such as `a<a<a<…` open. Each `<` may compare or start a type, and where the text
+/// ends inside them the parser builds every reading in one step that cannot be stopped: 60 KB take over a gigabyte.
+pub(crate) fn piles_up_angles(text: &str) -> bool {
+    const OPEN_ANGLES_LIMIT: usize = 1000;
+    text.split([';', '{', '}', '=']).filter(|statement| statement.len() > OPEN_ANGLES_LIMIT).any(|statement| {
+        let count = |open: usize, pair: &[u8]| match pair {
+            [before, b'<'] if *before != b'<' => open + 1,
+            [_, b'>'] => open.saturating_sub(1),
+            _ => open,
+        };
+        statement.as_bytes().windows(2).fold(0, count) > OPEN_ANGLES_LIMIT
+    })
 }
 
 #[cfg(test)]

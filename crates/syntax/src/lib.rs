@@ -3,7 +3,7 @@
 //!
 //! This crate is internal. What Throughline offers is its commands and their tools.
 
-mod allowance;
+mod deadline;
 mod go;
 mod ir;
 mod java;

@@ -91,7 +91,7 @@ impl<'s, G: Grammar> Lowering<'s, G> {
 
     pub fn finish(mut self) -> Unit {
         self.shape(DefId::MODULE).body = Some(self.close_block(0, 0));
-        self.scopes.bind_names::<G>(&mut self.unit, self.source.allowance);
+        self.scopes.bind_names::<G>(&mut self.unit, self.source.deadline);
         let mut unit = self.unit;
         members::index(&mut unit, &self.writes, G::ASSIGNS_MEMBERS);
         keep_lines_in_file(&mut unit);
@@ -196,9 +196,9 @@ impl<'s, G: Grammar> Lowering<'s, G> {
     pub fn may_go_on(&self) -> bool {
         let Unit { definitions, exprs, lists, .. } = &self.unit;
         if definitions.len() + exprs.len().max(lists.len()) > SPARE_PARTS + self.source.text.len() {
-            self.source.allowance.give_up();
+            self.source.deadline.give_up();
         }
-        self.source.allowance.permits_step()
+        self.source.deadline.permits_step()
     }
 
     /// Guards a step into nested code.

@@ -6,13 +6,13 @@ use std::ops::ControlFlow;
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Range, Tree};
 
 use crate::Language;
-use crate::allowance::Allowance;
+use crate::deadline::Deadline;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Source<'s> {
     pub language: &'static Language,
     pub text: &'s str,
-    pub allowance: &'s Allowance<'s>,
+    pub deadline: &'s Deadline<'s>,
 }
 
 thread_local! {
@@ -20,13 +20,13 @@ thread_local! {
 }
 
 impl Source<'_> {
-    /// The tree of one range of the text, or of all of it. Positions are those of the whole. None if the allowance
+    /// The tree of one range of the text, or of all of it. Positions are those of the whole. None if the deadline
     /// runs out.
     pub fn tree(&self, grammar: impl Into<tree_sitter::Language>, range: Option<Range>) -> Option<Tree> {
         PARSER.with_borrow_mut(|parser| {
             parser.set_language(&grammar.into()).expect("the grammars are built for this tree-sitter");
             parser.set_included_ranges(range.as_slice()).expect("one range is in order");
-            let mut watch = |_: &ParseState| match self.allowance.permits_more() {
+            let mut watch = |_: &ParseState| match self.deadline.permits_more() {
                 true => ControlFlow::Continue(()),
                 false => ControlFlow::Break(()),
             };

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::{Grammar, Lowering};
-use crate::allowance::Allowance;
+use crate::deadline::Deadline;
 use crate::{DefId, DefKind, ExprId, ExprKind, Family, Flags, Name, Unit};
 
 type ScopeId = usize;
@@ -45,8 +45,8 @@ impl Scopes {
         std::iter::successors(Some(scope), |scope| self.scopes[*scope].parent)
     }
 
-    pub fn bind_names<G: Grammar>(&self, unit: &mut Unit, allowance: &Allowance) {
-        for &(expr, scope) in self.uses.iter().take_while(|_| allowance.permits_step()) {
+    pub fn bind_names<G: Grammar>(&self, unit: &mut Unit, deadline: &Deadline) {
+        for &(expr, scope) in self.uses.iter().take_while(|_| deadline.permits_step()) {
             let found = self.declaration::<G>(unit, expr, scope);
             if let ExprKind::Name { binding, .. } = &mut unit.exprs[expr.index()].kind {
                 *binding = found;
