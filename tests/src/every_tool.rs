@@ -7,7 +7,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::{programs, server_command, workspace};
+use crate::{git, server_command, workspace};
 
 pub struct SampleCall {
     pub tool: String,
@@ -32,8 +32,7 @@ pub struct Shop(TempDir);
 impl Shop {
     /// None, with the test skipped, where git is missing.
     pub fn copy() -> Option<Self> {
-        if programs::find("git").is_none() {
-            programs::report_missing("git");
+        if !git::is_installed() {
             return None;
         }
         let shop = Self(TempDir::new().expect("a scratch folder"));
@@ -69,16 +68,11 @@ impl Shop {
 
     pub fn commit(&self, message: &str) {
         self.git(&["add", "--all"]);
-        self.git(&["-c", "user.name=tester", "-c", "user.email=tester@example.com", "commit", "-m", message]);
+        self.git(&["commit", "-m", message]);
     }
 
     fn git(&self, arguments: &[&str]) {
-        let mut git = Command::new("git");
-        git.env_clear().env("PATH", std::env::var_os("PATH").unwrap_or_default()).env("GIT_CONFIG_NOSYSTEM", "1");
-        // Upkeep would go on writing in the background.
-        git.current_dir(self.root()).args(["-c", "maintenance.auto=false"]);
-        let output = git.args(arguments).output().expect("git runs");
-        assert!(output.status.success(), "git {arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
+        git::succeed(git::command(self.root()).args(arguments));
     }
 }
 

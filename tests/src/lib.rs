@@ -5,6 +5,7 @@ mod client;
 #[cfg(unix)]
 pub mod databases;
 pub mod every_tool;
+pub mod git;
 pub mod http;
 pub mod large_program;
 mod large_schema;

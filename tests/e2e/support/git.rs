@@ -4,8 +4,9 @@ use std::cell::Cell;
 use std::process::{Command, Output};
 
 use serde_json::json;
+use throughline_tests::git;
 
-use super::{Client, Project, field, programs};
+use super::{Client, Project, field};
 
 pub struct Repository {
     project: Project,
@@ -33,23 +34,18 @@ impl Repository {
     }
 
     pub fn uninitialised(files: &[(&str, &str)]) -> Option<Self> {
-        if programs::find("git").is_none() {
-            programs::report_missing("git");
-            return None;
-        }
-        Some(Self { project: Project::with(files), day: Cell::new(0) })
+        git::is_installed().then(|| Self { project: Project::with(files), day: Cell::new(0) })
+    }
+
+    fn command(&self, arguments: &[&str]) -> Command {
+        let date = format!("{} +0800", 1_704_081_600 + 86_400 * self.day.replace(self.day.get() + 1));
+        let mut git = git::command(self.path(""));
+        git.env("GIT_AUTHOR_DATE", &date).env("GIT_COMMITTER_DATE", &date).args(arguments);
+        git
     }
 
     pub fn run(&self, arguments: &[&str]) -> Output {
-        let date = format!("{} +0800", 1_704_081_600 + 86_400 * self.day.replace(self.day.get() + 1));
-        let mut git = Command::new("git");
-        git.env_clear().env("PATH", std::env::var_os("PATH").unwrap_or_default()).env("GIT_CONFIG_NOSYSTEM", "1");
-        for role in ["AUTHOR", "COMMITTER"] {
-            for (what, value) in [("NAME", "tester"), ("EMAIL", "tester@example.com"), ("DATE", &date)] {
-                git.env(format!("GIT_{role}_{what}"), value);
-            }
-        }
-        git.current_dir(self.path("")).args(["-c", "core.quotePath=false"]).args(arguments).output().unwrap()
+        self.command(arguments).output().unwrap()
     }
 
     /// The output of a command whose arguments hold no spaces.
@@ -60,9 +56,7 @@ impl Repository {
 
     #[track_caller]
     pub fn succeed(&self, arguments: &[&str]) -> String {
-        let output = self.run(arguments);
-        assert!(output.status.success(), "git {arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8_lossy(&output.stdout).trim_end().to_owned()
+        git::succeed(&mut self.command(arguments))
     }
 
     /// Commits everything, and gives the commit's id.

@@ -4,9 +4,9 @@ use std::fmt::Write as _;
 use std::fs;
 use std::io::Write;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
-use throughline_tests::{large_program, large_schema, workspace};
+use throughline_tests::{git, large_program, large_schema, workspace};
 
 use crate::logs::logback;
 
@@ -38,8 +38,8 @@ pub fn history(root: &Path, scale: usize) {
     for (arguments, input) in
         [("init -qb main", ""), ("fast-import --quiet", &stream), ("reset -q --hard", ""), ("repack -qadf", "")]
     {
-        let mut git = Command::new("git");
-        let mut git = git.current_dir(root).args(arguments.split(' ')).stdin(Stdio::piped()).spawn().expect("git runs");
+        let mut git = git::command(root);
+        let mut git = git.args(arguments.split(' ')).stdin(Stdio::piped()).spawn().expect("git runs");
         git.stdin.take().expect("it is piped").write_all(input.as_bytes()).expect("git reads");
         assert!(git.wait().expect("git ends").success(), "git {arguments}");
     }
