@@ -75,6 +75,7 @@ fn run<S: Server>(matches: &clap::ArgMatches) -> Result<ExitCode> {
     ensure!(http.is_none() || matches.subcommand().is_none(), "--http serves MCP, and so takes no command");
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_all().thread_stack_size(CALL_STACK_BYTES).build()?;
+    let wound_down = service.wound_down();
     let outcome = match matches.subcommand().map(|_| Standalone::from_arg_matches(matches)).transpose()? {
         None => match http {
             Some(settings) => Ok(runtime.block_on(http::serve(service, settings))?),
@@ -100,7 +101,7 @@ fn run<S: Server>(matches: &clap::ArgMatches) -> Result<ExitCode> {
             runtime.block_on(call).and_then(|reply| print(&reply.text))
         }
     };
-    // Work that was told to stop, and the read of stdin, are not waited for.
+    runtime.block_on(wound_down);
     runtime.shutdown_background();
     Ok(match outcome {
         Ok(()) => ExitCode::SUCCESS,

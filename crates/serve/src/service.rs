@@ -15,6 +15,9 @@ use crate::{Launch, Prompt, Resource, Server, log};
 /// Further calls wait their turn. Each takes a thread, and in db-server a connection to somebody's live database.
 const CALLS_AT_ONCE: usize = 16;
 
+/// For work that was told to stop, before the process ends. A database runs on unless db-server gets to tell it.
+const TIME_TO_STOP: Duration = Duration::from_secs(2);
+
 pub(crate) struct Service {
     pub name: &'static str,
     pub about: &'static str,
@@ -67,6 +70,12 @@ impl Service {
         })
     }
 
+    /// Ends once no work is running, or after [`TIME_TO_STOP`].
+    pub fn wound_down(&self) -> impl Future<Output = ()> + use<> {
+        let turns = Arc::clone(&self.turns);
+        async move { drop(tokio::time::timeout(TIME_TO_STOP, turns.acquire_many(CALLS_AT_ONCE as u32)).await) }
+    }
+
     /// The reply, or an error message that is fit to show. `abandoned` ends when the client gives up.
     pub async fn call(
         &self,
@@ -77,7 +86,7 @@ impl Service {
     ) -> Result<Reply, String> {
         let started = Instant::now();
         let (outcome, result) = match self.tool(name) {
-            Ok(tool) => self.supervise(Arc::clone(tool), arguments, progress, abandoned).await,
+            Ok(tool) => self.supervise(Arc::clone(tool), started, arguments, progress, abandoned).await,
             Err(error) => ("error", Err(error)),
         };
         let result = result.map_err(|error| {
@@ -96,6 +105,7 @@ impl Service {
     async fn supervise(
         &self,
         tool: Arc<Offered>,
+        started: Instant,
         arguments: Map<String, Value>,
         progress: Progress,
         abandoned: impl Future<Output = ()>,
@@ -103,15 +113,18 @@ impl Service {
         let (name, limits, stop) = (tool.name, self.limits, CancelOnDrop(Cancel::default()));
         let cancel = stop.0.clone();
         let has_begun = AtomicBool::new(false);
-        let arrived = Instant::now();
         let work = async {
             let turn = Arc::clone(&self.turns).acquire_owned().await;
             has_begun.store(true, Ordering::Relaxed);
             // A tool that gives a partial answer before the deadline must know how much time is left.
-            let waited = Duration::from_secs(arrived.elapsed().as_secs());
+            let waited = Duration::from_secs(started.elapsed().as_secs());
             let limits = Limits { time: limits.time.saturating_sub(waited), ..limits };
-            // The turn ends with the work, which can outlast its caller's wait.
-            tokio::task::spawn_blocking(move || (tool.call_watched(arguments, limits, cancel, progress), turn).0).await
+            let run = move || {
+                // The work can outlast its caller's wait.
+                let _held_until_done = turn;
+                tool.call_watched(arguments, limits, cancel, progress)
+            };
+            tokio::task::spawn_blocking(run).await
         };
         let overdue = || {
             let seconds = limits.time.as_secs();

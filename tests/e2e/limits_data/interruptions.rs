@@ -1,4 +1,4 @@
-//! A query that is cancelled, and a server that goes away in the middle of one.
+//! A query that is cancelled, and a client or a server that goes away in the middle of one.
 
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::mpsc::{self, Receiver};
@@ -60,6 +60,12 @@ fn interrupt(mut server: OwnServer, endless: &Endless) {
     until_running(0);
     assert_eq!(db.rows("SELECT 1"), json!([[1]]));
 
+    db.send("tools/call", json!({"name": "db_query", "arguments": slow}));
+    until_running(1);
+    assert!(db.finish().0.success());
+    until_running(0);
+
+    let mut db = start("db-server", &["--config", &folder.path("config.json")]);
     thread::scope(|scope| {
         let call = scope.spawn(|| db.refusal(endless.query));
         until_running(1);
