@@ -117,6 +117,14 @@ fn data_is_followed_through_the_deepest_code_that_is_parsed() {
 }
 
 #[test]
+fn a_join_of_deep_values_that_doubles_at_each_level_ends() {
+    let body = format!("cp.exec(q); let z = {}q{}; z = x ? z : y ? z : f();", "[".repeat(100), "]".repeat(100));
+    let found = analysis(&[("a.ts", &handler(&body))], "command-injection");
+    assert_eq!(found["total"], 1);
+    assert!(note_codes(&found).contains(&"flow_unfinished".into()));
+}
+
+#[test]
 fn a_function_too_wide_to_follow_keeps_what_was_found_and_says_so() {
     let variables = numbered(3000, |at| format!("let v{at} = 1;\n"));
     let cases = numbered(10_000, |at| format!("case {at}:\n"));

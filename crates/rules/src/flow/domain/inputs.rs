@@ -10,6 +10,8 @@ use super::{Classes, Key};
 
 /// A longer chain starts again from its root, so that a loop cannot make names without end.
 const DEPTH_LIMIT: u8 = 24;
+/// Twice the allowance of a handler.
+const MOST_WORK: u32 = 2_000_000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Input(u32);
@@ -51,6 +53,11 @@ impl Input {
 impl Inputs {
     pub fn spend(&self, work: usize) {
         self.work.update(|done| done.saturating_add(work as u32));
+    }
+
+    /// Whether the current entry has done all the work that it may.
+    pub fn is_overspent(&self) -> bool {
+        self.work.get() > MOST_WORK
     }
 
     pub fn derive(&self, mut parent: Input, turn: Turn) -> Input {

@@ -16,6 +16,8 @@ impl Value {
         }
         inputs.spend(1);
         let (one, other) = match (&self.what, &other.what) {
+            // A part at an unknown key meets each of the other's, so one join of deep values can double at every level.
+            _ if inputs.is_overspent() => (self.flattened(), other.flattened()),
             (What::List(length), What::List(other_length)) if length != other_length => {
                 (self.clone().unordered(inputs), other.clone().unordered(inputs))
             }

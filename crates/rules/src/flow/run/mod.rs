@@ -54,9 +54,6 @@ use super::resources::Resources;
 use super::templates::Templates;
 use crate::copies::Copies;
 
-/// Twice the allowance of a handler.
-const MOST_WORK: u32 = 2_000_000;
-
 pub struct Run<'a> {
     program: &'a Program,
     copies: &'a Copies,
@@ -233,7 +230,7 @@ impl<'a> Run<'a> {
 
     /// Whether even the statements of the current entry are passed over from here on.
     fn is_stopped(&self) -> bool {
-        self.inputs.work.get() > MOST_WORK || self.cancel.is_cancelled()
+        self.inputs.is_overspent() || self.cancel.is_cancelled()
     }
 
     fn is_exhausted(&self) -> bool {
