@@ -187,13 +187,15 @@ fn constants_and_properties_that_double_have_no_value() {
 fn deep_manifests_are_named_and_aliases_that_double_end() {
     let deep = format!("{{\"exports\": {}{}}}", "[".repeat(300_000), "]".repeat(300_000));
     let config = numbered(&format!("const a~ = [{}];\n", "a#,".repeat(300)), 4) + "export default { alias: { x: a4 } }";
+    let aliases = format!("a: &a {}\n{}", "x".repeat(500_000), numbered("k#: *a\n", 1000));
     let found = references(&[
+        ("src/main/resources/application.yml", &aliases),
         ("a.js", "function target() { target(); }"),
         ("package.json", &deep),
         ("tsconfig.json", &deep),
         ("vite.config.js", &config),
     ]);
-    assert_has(&found, &["1 call", "nested over 128 deep", "package.json, tsconfig.json"]);
+    assert_has(&found, &["1 call", "nested over 128 deep", "package.json, tsconfig.json", "aliases expand too far"]);
 }
 
 const EXPRESS: &str =

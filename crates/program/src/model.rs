@@ -161,7 +161,7 @@ impl Program {
         let properties = Properties::new(configs);
         notes.extend(Note::naming(
             "bad_config",
-            "not valid YAML, so its properties are unknown",
+            "not valid YAML, or its aliases expand too far, so its properties are unknown",
             &properties.unreadable,
         ));
         let own_count = files.len();
