@@ -156,6 +156,16 @@ fn wide_result_maps_that_extend_each_other_are_read() {
 }
 
 #[test]
+fn a_wide_result_map_is_read_for_its_first_uses_only() {
+    let entries = each(5000, |at, _| format!("<result property=\"p{at}\" column=\"c{at}\"/>"));
+    let using = |id: &str| format!("<select id=\"{id}\" resultMap=\"wide\">select id from orders</select>");
+    let others = each(201, |at, _| using(&format!("s{at}")));
+    let traced = mybatis(&format!("<resultMap id=\"wide\">{entries}</resultMap>{others}{}", using("q")));
+    traced.assert_cut_short();
+    assert_eq!(traced.list("reads", "table"), ["orders"]);
+}
+
+#[test]
 fn a_mapper_gives_the_same_uses_however_it_was_saved() {
     let mapper = "\n<?xml version=\"1.0\" encoding=\"GBK\"?>\n<!-- 订单的查询语句，按收货人的姓名查找 -->\n<mapper namespace=\"M\">
         <select id=\"q\" resultType=\"ORDERS\">\nSELECT ID,\nNAME FROM ORDERS WHERE ID = #{p}\n</select>\n</mapper>\n";
@@ -257,6 +267,32 @@ fn entities_that_embed_without_end_are_read_in_part() {
     let entities = format!("import jakarta.persistence.*; @Entity class Orders {{ @Id int id; E0 e; }}\n{classes}");
     let traced = spring("em.find(Orders.class, 1);", "", &[("Orders.java", &entities)]);
     assert!(traced.has_note("partly_read") && traced.list("reads", "table") == ["orders"]);
+
+    let fields = each(50, |at, _| format!("@Column(() => Part) p{at}: Part; @Column() c{at}: string"));
+    let classes = format!(
+        "import {{ Entity, Column, getRepository }} from 'typeorm'
+        class Part {{ {fields} }}\n@Entity() class Orders {{ @Column(() => Part) part: Part }}"
+    );
+    let traced = express(&classes, "getRepository(Orders).find()", &[]);
+    assert!(traced.has_note("partly_read") && traced.list("reads", "table") == ["orders"]);
+}
+
+#[test]
+fn past_two_million_columns_a_statement_keeps_its_tables() {
+    let fields = each(400, |at, _| format!("String c{at};"));
+    let entity = format!("import jakarta.persistence.*; @Entity class Orders {{ @Id int id; {fields} }}");
+    let traced = spring(&"em.find(Orders.class, 1);\n".repeat(5100), "", &[("Orders.java", &entity)]);
+    traced.assert_cut_short();
+    assert_eq!(traced.list("reads", "table"), ["orders"]);
+}
+
+#[test]
+fn generic_functions_with_more_kinds_of_caller_than_a_graph_holds_keep_their_tables() {
+    let classes = each(900, |at, _| format!("static class K{at} {{}}"));
+    let chain = each(2500, |at, next| format!("<T> void f{at}(T it) {{ f{next}(it); }}"));
+    let last = "<T> void f2500(T it) { jdbc.query(\"select id from orders\"); }";
+    let traced = spring(&each(900, |at, _| format!("f0(new K{at}());")), &(classes + &chain + last), &[]);
+    traced.assert_reads_orders_whole();
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use foldhash::HashMap;
 use throughline_core::secrets::is_secret_name;
 use throughline_sql::Schema;
 use throughline_syntax::Name;
@@ -22,6 +23,8 @@ pub struct KnownTable {
     pub columns: Vec<(Name, bool)>,
     /// False where only entities tell of it, which may leave columns out.
     pub has_ddl: bool,
+    /// In `columns`, by their names in lower case.
+    places: HashMap<String, usize>,
 }
 
 #[derive(Debug, Default)]
@@ -37,17 +40,31 @@ impl fmt::Display for Table {
     }
 }
 
+impl KnownTable {
+    fn new(table: Table, has_ddl: bool) -> Self {
+        Self { table, columns: Vec::new(), has_ddl, places: HashMap::default() }
+    }
+
+    fn column(&self, name: &str) -> Option<(Name, bool)> {
+        self.places.get(&name.to_ascii_lowercase()).map(|at| self.columns[*at])
+    }
+
+    fn add(&mut self, name: Name, is_secret: bool) {
+        self.places.entry(name.to_ascii_lowercase()).or_insert(self.columns.len());
+        self.columns.push((name, is_secret));
+    }
+}
+
 impl Catalog {
     /// `schema` has its secret columns marked.
     pub fn new(schema: &Schema) -> Self {
         let mut catalog = Self::default();
         for table in &schema.tables {
             let own_schema = table.schema.as_deref().filter(|it| Some(*it) != schema.default_schema.as_deref());
-            catalog.tables.entry(table.name.to_lowercase()).or_default().push(KnownTable {
-                table: Table { name: table.name.as_str().into(), schema: own_schema.map(Name::from) },
-                columns: table.columns.iter().map(|it| (it.name.as_str().into(), it.secret)).collect(),
-                has_ddl: true,
-            });
+            let mut known =
+                KnownTable::new(Table { name: table.name.as_str().into(), schema: own_schema.map(Name::from) }, true);
+            table.columns.iter().for_each(|it| known.add(it.name.as_str().into(), it.secret));
+            catalog.tables.entry(table.name.to_lowercase()).or_default().push(known);
         }
         catalog
     }
@@ -88,20 +105,20 @@ impl Catalog {
     }
 
     fn known_column(&self, table: Table, name: &str) -> Option<(Name, bool)> {
-        self.known(table)?.columns.iter().copied().find(|(known, _)| known.eq_ignore_ascii_case(name))
+        self.known(table)?.column(name)
     }
 
     /// Adds what an entity says, where no DDL does.
     pub(crate) fn learn(&mut self, table: Table, column: Option<Name>) {
         let namesakes = self.tables.entry(table.name.to_lowercase()).or_default();
         let at = namesakes.iter().position(|it| it.table.schema == table.schema).unwrap_or_else(|| {
-            namesakes.push(KnownTable { table, columns: Vec::new(), has_ddl: false });
+            namesakes.push(KnownTable::new(table, false));
             namesakes.len() - 1
         });
         let known = &mut namesakes[at];
-        let is_new = |name: &Name| !known.has_ddl && known.columns.iter().all(|(it, _)| !it.eq_ignore_ascii_case(name));
-        let column = column.filter(is_new);
-        known.columns.extend(column.map(|name| (name, is_secret_name(&name))));
+        if let Some(name) = column.filter(|name| !known.has_ddl && known.column(name).is_none()) {
+            known.add(name, is_secret_name(&name));
+        }
     }
 }
 

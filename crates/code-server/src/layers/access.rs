@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use throughline_persistence::{Catalog, Mode, Statement, Table};
+use throughline_persistence::{Catalog, Distinct, Mode, Statement, Table};
 use throughline_syntax::Name;
 
 #[derive(Clone, Hash, Serialize, JsonSchema)]
@@ -23,13 +23,14 @@ impl Access {
     /// By name. A table that is only written is not among those read, whatever its `WHERE` compares.
     pub fn of(statements: &[&Statement], mode: Mode, catalog: &Catalog) -> Vec<Self> {
         let tables = statements.iter().flat_map(|it| it.tables()).filter(|(_, own)| *own == mode);
-        let mut columns: BTreeMap<Table, Vec<Name>> = tables.map(|(table, _)| (table, Vec::new())).collect();
+        let mut columns: BTreeMap<Table, Distinct<Name>> =
+            tables.map(|(table, _)| (table, Distinct::default())).collect();
         for touch in statements.iter().flat_map(|it| &it.touches).filter(|it| it.mode == mode && it.is_sure) {
-            if let (Some(known), Some(column)) = (columns.get_mut(&touch.table), touch.column) {
-                known.extend((!known.contains(&column)).then_some(column));
+            if let Some(known) = columns.get_mut(&touch.table) {
+                known.extend(touch.column);
             }
         }
-        let access = |(table, columns): (Table, Vec<Name>)| Self {
+        let access = |(table, columns): (Table, Distinct<Name>)| Self {
             table: table.name.to_string(),
             schema: table.schema.map(|it| it.to_string()),
             secret_columns: columns.iter().filter(|it| catalog.is_secret(table, it)).map(Name::to_string).collect(),
