@@ -125,6 +125,18 @@ fn a_join_of_deep_values_that_doubles_at_each_level_ends() {
 }
 
 #[test]
+fn dependencies_that_double_at_each_level_end() {
+    let providers = numbered(40, |at| format!("def d{}(a=Depends(d{at}), b=Depends(d{at})): pass\n", at + 1));
+    let app = format!(
+        "import os\nfrom fastapi import *\napp = FastAPI()\ndef d0(): pass\n{providers}\
+        @app.get('/a')\ndef a(q: str, b=Depends(d40)): os.system(q)"
+    );
+    let found = analysis(&[("app.py", &app)], "command-injection");
+    assert_eq!(found["total"], 1);
+    assert!(note_codes(&found).contains(&"flow_unfinished".into()));
+}
+
+#[test]
 fn a_function_too_wide_to_follow_keeps_what_was_found_and_says_so() {
     let variables = numbered(3000, |at| format!("let v{at} = 1;\n"));
     let cases = numbered(10_000, |at| format!("case {at}:\n"));

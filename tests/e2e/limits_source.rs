@@ -119,8 +119,23 @@ fn deep_definitions_templates_and_outline_languages_are_cut_and_the_rest_is_read
 fn files_that_would_take_all_memory_are_left_out_and_named() {
     let angles = "a<".repeat(100_000);
     let doubling = format!("package p\ntype T {}int{}", "struct { a, b ".repeat(40), "}".repeat(40));
-    let found = references(&[("A.java", &angles), ("b.go", &doubling), ("c.py", "def target(): target()")]);
-    assert_has(&found, &["1 call", "too much time or memory: A.java, b.go"]);
+    let shared = format!("class B {{ {} int {}z; }}", "@A ".repeat(5000), numbered("f#, ", 5000));
+    let found = references(&[
+        ("A.java", &angles),
+        ("B.java", &shared),
+        ("b.go", &doubling),
+        ("c.py", "def target(): target()"),
+    ]);
+    assert_has(&found, &["1 call", "too much time or memory: A.java, B.java, b.go"]);
+}
+
+#[test]
+fn a_call_that_hundreds_of_overloads_fit_is_unresolved() {
+    let class = format!("class A {{\n{}}}", numbered("void target(B# b) {} void f#() { target(null); }\n", 500));
+    let project = Project::with(&[("A.java", &class)]);
+    let uses = capped(&project, "code-server")
+        .json("find_references", json!({"name": "target", "file_path": "A.java", "line": 2}));
+    assert_eq!((&uses["total"], &uses["items"][0]["resolved"]), (&json!(500), &json!(false)), "{uses}");
 }
 
 #[test]

@@ -9,6 +9,9 @@ use crate::model::{Site, Sym};
 /// Each widens to those after it.
 const NUMBERS: [&str; 6] = ["byte", "short", "int", "long", "float", "double"];
 
+/// Each is compared with all the others. Among more that fit a call, none is chosen.
+const RIVAL_LIMIT: usize = 100;
+
 /// How well an argument suits a parameter, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Fit {
@@ -64,7 +67,8 @@ impl Resolver<'_> {
             return best.map_or(Found::Unknown, |it| Found::Def(it.function, it.env));
         }
         let is_beaten = |loser: &Candidate| {
-            candidates.iter().any(|other| other.function != loser.function && self.beats(other, loser))
+            candidates.len() <= RIVAL_LIMIT
+                && candidates.iter().any(|other| other.function != loser.function && self.beats(other, loser))
         };
         Found::unsure(candidates.iter().filter(|it| !is_beaten(it)).map(|it| Found::Def(it.function, it.env.clone())))
     }

@@ -188,6 +188,9 @@ impl Lowering<'_, Java> {
     fn variables(&mut self, node: Node, kind: DefKind) {
         let in_interface = matches!(self.unit[self.owner].kind, DefKind::Interface | DefKind::Annotation);
         for declarator in node.fields("declarator") {
+            if !self.may_go_on() {
+                return;
+            }
             let def = self.define(kind, declarator.field("name"), node);
             self.modifiers(def, node);
             self.header_ends(def, declarator.field("value"));

@@ -20,6 +20,9 @@ static HARMLESS: LazyLock<Regex> = LazyLock::new(|| {
     compiled(r"^(?:int|float|uuid|slug|(?:(?:\\[dw]|\[(?:[\w-]|\\[dw-])+\]|-)(?:[+*]|\{[\d,]+\})?)+)$")
 });
 
+/// In steps. Providers that share others are run once for each way to them.
+const PROVIDER_COST: usize = 20;
+
 /// A path's line, one of its parameters, and whether that can only be a number or a word.
 pub type PathPart = (usize, Name, bool);
 
@@ -93,9 +96,11 @@ impl Run<'_> {
         if self.program[function].shape().body.is_none()
             || !self.program[function].kind.is_callable()
             || self.stack.contains(&function)
+            || self.is_exhausted()
         {
             return None;
         }
+        self.inputs.spend(PROVIDER_COST);
         self.stack.push(function);
         let given = |run: &mut Self| {
             let parameters = run.program[function].shape().parameters.iter();
