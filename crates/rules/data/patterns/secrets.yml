@@ -8,6 +8,7 @@ examples:
   flagged:
     - { file: settings.py, code: 'DB_PASSWORD = "k7Pq2mZw9"' }
     - { file: Db.java, code: 'class Db { static final String PASSWORD = "tr0ub4dor"; }' }
+    - { file: Pay.java, code: 'class Pay { void pay(@RequestParam(defaultValue = "k7Pq2mZw9") String token) {} }' }
     - { file: auth.js, code: 'const token = jwt.sign({ id }, "shhhhh")' }
     - { file: db.go, code: "package db\nvar dsn = \"shop:k7Pq2mZw9@tcp(db:3306)/shop\"" }
     - { file: application.yml, code: "spring:\n  datasource:\n    password: root" }
@@ -17,6 +18,9 @@ examples:
   doubtful:
     - { file: .env.example, code: "DB_PASSWORD=k7Pq2mZw9" }
     - { file: old.py, code: '# password = "k7Pq2mZw9"' }
+    - { file: Login.java, code: 'class Login { @Schema(example = "k7Pq2mZw9") private String password; }' }
+    - { file: api.yaml, code: "password:\n  type: string\n  example: k7Pq2mZw9" }
+    - { file: api.json, code: '{"password": {"type": "string", "example": "k7Pq2mZw9"}}' }
     - { file: tests/test_login.py, code: 'password = "k7Pq2mZw9"' }
   clean:
     - { file: sign.py, code: 'secret = secret.encode("utf-8")' }

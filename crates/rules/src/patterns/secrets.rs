@@ -47,12 +47,13 @@ pub(super) fn find(source: &Source) -> Vec<Match> {
         if gap.is_some_and(|gap| gap.split("\\n").all(|part| !part.contains(char::is_alphanumeric))) {
             return None;
         }
-        let (what, confidence) = Value::at(secret, text, &lines).judge(source.unit.is_some())?;
+        let value = Value::at(secret, text, &lines);
+        let (what, confidence) = value.judge(source.unit.is_some())?;
         if is_translation && confidence < Level::High {
             return None;
         }
         let comment = comments.get(comments.partition_point(|comment| comment.end <= secret.start));
-        let is_unused = is_sample || comment.is_some_and(|comment| comment.start <= secret.start);
+        let is_unused = is_sample || value.is_example() || comment.is_some_and(|comment| comment.start <= secret.start);
         // A real key is as exposed in a comment as in code.
         let confidence = match confidence {
             Level::High if is_unused => Level::Medium,
@@ -116,6 +117,11 @@ impl<'t> Value<'t> {
             || self.text.starts_with("ENC(")
             || self.text.starts_with("{cipher}")
             || !self.text.is_ascii() && !self.text.contains(|c: char| c.is_ascii_digit())
+    }
+
+    /// As in `@Schema(example = "…")`, or under a spec's `example:`.
+    fn is_example(&self) -> bool {
+        self.lead.trim_end_matches([' ', '"', '\'', '=', ':']).ends_with("example")
     }
 
     /// `${PASSWORD:fallback}`, or a value that is built from one.
